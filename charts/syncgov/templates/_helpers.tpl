@@ -1,0 +1,45 @@
+{{/* The name of every object. 50 characters leave room for the suffixes. */}}
+{{- define "syncgov.name" -}}
+{{- $fromRelease := ternary .Release.Name (printf "%s-syncgov" .Release.Name) (contains "syncgov" .Release.Name) -}}
+{{- default $fromRelease .Values.fullnameOverride | replace "." "-" | trunc 50 | trimSuffix "-" -}}
+{{- end -}}
+
+{{- define "syncgov.selectorLabels" -}}
+app.kubernetes.io/name: syncgov
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "syncgov.labels" -}}
+{{ include "syncgov.selectorLabels" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end -}}
+
+{{/* The metadata of a namespaced object. Takes (list $ suffix). */}}
+{{- define "syncgov.metadata" -}}
+{{- $ := first . -}}
+name: {{ printf "%s%s" (include "syncgov.name" $) (last .) | quote }}
+namespace: {{ $.Release.Namespace | quote }}
+labels:
+  {{- include "syncgov.labels" $ | nindent 2 }}
+{{- end -}}
+
+{{/* Empty when the mode is off, which YAML reads as false unless it is quoted. */}}
+{{- define "syncgov.on" -}}
+{{- if not (has (toString .Values.mode | trim | lower) (list "off" "false")) }}true{{ end -}}
+{{- end -}}
+
+{{- define "syncgov.certManager" -}}
+{{- if eq (.Values.certs.mode | trim | lower) "cert-manager" }}true{{ end -}}
+{{- end -}}
+
+{{/* The configuration file: the values that the binary reads, under the same names. */}}
+{{- define "syncgov.config" -}}
+{{- $config := pick .Values "mode" "selector" "sync" "argocd" "replicas" "api" "health" "leaderElection" "log" -}}
+{{- $_ := set $config "install" (dict "namespace" .Release.Namespace "name" (include "syncgov.name" .)) -}}
+{{- $_ = set $config "storms" (omit .Values.storms "kinds") -}}
+{{- $_ = set $config "certs" (omit .Values.certs "issuerRef") -}}
+{{- $_ = set $config "webhook" (pick .Values.webhook "port" "shutdownDelay" "selfCheckInterval") -}}
+{{- $_ = set $config "metrics" (pick .Values.metrics "port") -}}
+{{- toYaml $config -}}
+{{- end -}}

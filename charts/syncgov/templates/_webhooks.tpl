@@ -1,0 +1,102 @@
+{{/* What every webhook entry has. Takes (list $ path timeoutSeconds). */}}
+{{- define "syncgov.webhook" -}}
+{{- $ := first . -}}
+admissionReviewVersions: [v1]
+sideEffects: NoneOnDryRun
+failurePolicy: {{ $.Values.webhook.failurePolicy }}
+timeoutSeconds: {{ last . }}
+clientConfig:
+  service:
+    name: {{ include "syncgov.name" $ | quote }}
+    namespace: {{ $.Release.Namespace | quote }}
+    port: {{ $.Values.service.port }}
+    path: {{ index . 1 }}
+{{- end -}}
+
+{{- define "syncgov.webhookMetadata" -}}
+name: {{ include "syncgov.name" . | quote }}
+labels:
+  {{- include "syncgov.labels" . | nindent 2 }}
+{{- if include "syncgov.certManager" . }}
+annotations:
+  cert-manager.io/inject-ca-from: {{ printf "%s/%s" .Release.Namespace (include "syncgov.name" .) | quote }}
+{{- end }}
+{{- end -}}
+
+{{- define "syncgov.notOff" -}}
+- {key: syncgov.io/mode, operator: NotIn, values: ["off", "Off", "OFF", "false"]}
+{{- end -}}
+
+{{/* The expressions of a namespaceSelector. */}}
+{{- define "syncgov.namespaces" -}}
+{{ include "syncgov.notOff" . }}
+- key: kubernetes.io/metadata.name
+  operator: NotIn
+  values: {{ concat (list .Release.Namespace "kube-system" "kube-node-lease") .Values.webhook.excludeNamespaces | uniq | toJson }}
+{{- end -}}
+
+{{/* Both selectors of an entry that the chart's selector narrows. */}}
+{{- define "syncgov.selected" -}}
+namespaceSelector:
+  matchExpressions:
+    {{- include "syncgov.namespaces" . | nindent 4 }}
+objectSelector:
+  {{- with .Values.selector.matchLabels }}
+  matchLabels: {{ toJson . }}
+  {{- end }}
+  matchExpressions:
+    {{- include "syncgov.notOff" . | nindent 4 }}
+    {{- range .Values.selector.matchExpressions }}
+    - {{ toJson . }}
+    {{- end }}
+{{- end -}}
+
+{{/* Rules for kinds given as {apiGroup, resource}. Takes (list operations kinds). */}}
+{{- define "syncgov.rules" -}}
+{{- range last . }}
+- operations: {{ first $ | toJson }}
+  apiGroups: [{{ default "" .apiGroup | quote }}]
+  apiVersions: ["*"]
+  resources: [{{ quote .resource }}]
+{{- end }}
+{{- end -}}
+
+{{- define "syncgov.workloadRules" -}}
+- {operations: {{ toJson . }}, apiGroups: [apps], apiVersions: [v1], resources: [deployments, statefulsets]}
+- {operations: {{ toJson . }}, apiGroups: [argoproj.io], apiVersions: [v1alpha1], resources: [rollouts]}
+{{- end -}}
+
+{{/*
+CEL. No value of the chart is written into an expression, except names that Kubernetes has checked.
+*/}}
+
+{{/* The object has a key of ours. Takes "labels" or "annotations". */}}
+{{- define "syncgov.cel.marked" -}}
+object.metadata.?{{ . }}.orValue({}).exists(k, k.startsWith('syncgov.io/'))
+{{- end -}}
+
+{{/* An update adds or changes a key of ours. Takes "labels" or "annotations". */}}
+{{- define "syncgov.cel.changed" -}}
+object.metadata.?{{ . }}.orValue({}).exists(k, k.startsWith('syncgov.io/') && object.metadata.{{ . }}[?k] != oldObject.metadata.?{{ . }}[?k])
+{{- end -}}
+
+{{/* The write brings in a mark that needs validation. */}}
+{{- define "syncgov.cel.newMarks" -}}
+(oldObject == null
+  ? {{ include "syncgov.cel.marked" "annotations" }} || {{ include "syncgov.cel.marked" "labels" }}
+  : {{ include "syncgov.cel.changed" "annotations" }} || {{ include "syncgov.cel.changed" "labels" }})
+{{- end -}}
+
+{{- define "syncgov.cel.keeps" -}}
+'syncgov.io/keep' in object.metadata.?annotations.orValue({})
+{{- end -}}
+
+{{/* A deploy tool has marked either version of the workload. */}}
+{{- define "syncgov.cel.managed" -}}
+[object, oldObject].exists(o,
+  o.metadata.?labels.orValue({}).exists(k, k in [
+    'syncgov.io/mode', 'argocd.argoproj.io/instance', 'app.kubernetes.io/instance',
+    'kustomize.toolkit.fluxcd.io/name', 'helm.toolkit.fluxcd.io/name'])
+  || o.metadata.?annotations.orValue({}).exists(k, k in ['argocd.argoproj.io/tracking-id', 'meta.helm.sh/release-name'])
+  || o.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') in ['Helm', 'helm'])
+{{- end -}}

@@ -1,0 +1,93 @@
+{{- $name := include "syncgov.name" . -}}
+{{- $certManager := include "syncgov.certManager" . -}}
+{{- define "syncgov.binding" -}}
+{{- $ := first . -}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ index . 1 }}, name: {{ last . | quote }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ include "syncgov.name" $ | quote }}, namespace: {{ $.Release.Namespace | quote }}}
+{{- end -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "syncgov.metadata" (list $ "") | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ quote $name }}
+  labels:
+    {{- include "syncgov.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [argocd-cm], verbs: [get]}
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [applications.argoproj.io, scaledobjects.keda.sh]
+    verbs: [list, watch]
+  - {apiGroups: [argoproj.io], resources: [applications], verbs: [get{{ if .Values.sync.enabled }}, list, watch, patch{{ end }}]}
+  {{- if .Values.replicas.enabled }}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+  - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [deployments/scale, statefulsets/scale], verbs: [get]}
+  - {apiGroups: [argoproj.io], resources: [rollouts/scale], verbs: [get]}
+  {{- end }}
+  {{- if not $certManager }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [{{ quote $name }}]
+    verbs: [get, list, watch, patch]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ quote $name }}
+  labels:
+    {{- include "syncgov.labels" . | nindent 4 }}
+{{ include "syncgov.binding" (list $ "ClusterRole" $name) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "syncgov.metadata" (list $ "") | nindent 2 }}
+rules:
+  # Leader election creates its lease with a POST, which RBAC cannot limit to a name.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ quote $name }}], verbs: [get, update]}
+  {{- if .Values.sync.restartHungController }}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: ["{{ $name }}-restart"], verbs: [get, patch]}
+  {{- end }}
+  {{- if $certManager }}
+  - {apiGroups: [cert-manager.io], resources: [certificates], resourceNames: [{{ quote $name }}], verbs: [list, watch]}
+  {{- else }}
+  - {apiGroups: [""], resources: [secrets], resourceNames: ["{{ $name }}-ca"], verbs: [get, list, watch, create, patch]}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "syncgov.metadata" (list $ "") | nindent 2 }}
+{{ include "syncgov.binding" (list $ "Role" $name) }}
+{{- if and .Values.sync.enabled .Values.sync.restartHungController }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}-restart
+  namespace: {{ .Values.argocd.namespace | quote }}
+  labels:
+    {{- include "syncgov.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}-restart
+  namespace: {{ .Values.argocd.namespace | quote }}
+  labels:
+    {{- include "syncgov.labels" . | nindent 4 }}
+{{ include "syncgov.binding" (list $ "Role" (printf "%s-restart" $name)) }}
+{{- end }}

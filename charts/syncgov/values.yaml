@@ -1,0 +1,178 @@
+# Each comment that starts with "--" is a row of docs/values.md. `make generate` rewrites it.
+
+# -- `enforce`, `audit` or `off`, where no `syncgov.io/mode` label says otherwise. `off` here is final.
+mode: enforce
+# -- A label selector (`matchLabels`, `matchExpressions`) that narrows Applications and workloads.
+selector: {}
+
+sync:
+  # -- Give Argo CD's syncs deadlines.
+  enabled: true
+  defaults:
+    # -- Seconds, a duration or `unlimited`.
+    syncTimeout: 1h
+    # -- `waitForUpdate`, `retry` or `fail`.
+    onSyncTimeout: waitForUpdate
+    # -- Retries of one revision.
+    retryLimit: 3
+    # -- The wait before the first retry. It doubles, up to 10m.
+    retryBackoff: 30s
+    # -- End an automated sync of this age when a newer revision waits.
+    supersedeAfter: "off"
+  # -- Other defaults by project, namespace or label; the first match wins. At most 256.
+  rules: []
+  #  - match:
+  #      projects: [production]
+  #      namespaces: [argocd]
+  #      selector: {matchLabels: {tier: database}}
+  #    syncTimeout: 20m
+  #    maxSyncTimeout: 2h
+  # -- How long Argo CD may leave a termination unanswered before the sync counts as hung.
+  terminationGrace: 2m
+  # -- Evict Argo CD's application controller when a sync is hung. Only this grants the right to.
+  restartHungController: false
+  # -- The least time between two evictions.
+  restartCooldown: 30m
+
+argocd:
+  # -- Where Argo CD runs.
+  namespace: argocd
+  # -- Selects the application controller's pod there.
+  controllerSelector: app.kubernetes.io/name=argocd-application-controller
+
+replicas:
+  # -- Keep the replica count that an autoscaler owns.
+  enabled: true
+  # -- Leave Helm 4 the owner of `spec.replicas` when an autoscaler scales, so that its upgrades do not conflict.
+  helmScaleHook: true
+
+keep:
+  # -- Kinds besides Secrets, ConfigMaps and workloads on which `syncgov.io/keep` works, each as `{apiGroup, resource}`.
+  kinds: []
+
+storms:
+  # -- Returns of one path to an earlier value, within the window, that make a fight.
+  limit: 5
+  # -- The window for fights, and the longest gap between Helm revisions that count as quick.
+  window: 2m
+  # -- Quick revisions from the same chart and values that make a Helm loop.
+  helmRepeats: 3
+  # -- Kinds besides Secrets, ConfigMaps, workloads and Applications in which to look for fights, each as `{apiGroup, resource}`.
+  kinds: []
+
+api:
+  # -- The time limit of each call that syncgov makes, watches aside.
+  timeout: 10s
+  # -- The governor's calls per second, Events included.
+  qps: 50
+  # -- The governor's calls at one time.
+  concurrency: 8
+
+certs:
+  # -- `builtin` or `cert-manager`.
+  mode: builtin
+  # -- The life of the built-in CA. It is replaced with a third left.
+  caLifetime: 365d
+  # -- The life of a serving certificate from the built-in CA.
+  leafLifetime: 30d
+  # -- With cert-manager, an existing issuer as `{name, kind, group}`. Without one, the chart makes a CA.
+  issuerRef: {}
+
+webhook:
+  # -- The pod's port for admission. The API server must be able to reach it.
+  port: 9443
+  # -- `Ignore` fails open. `Fail` is for tests: it blocks writes while syncgov is down.
+  failurePolicy: Ignore
+  # -- How long the API server waits for an answer, 1 to 3. The hook on `/scale` always gets 1.
+  timeoutSeconds: 3
+  # -- Namespaces that never reach the webhook, besides syncgov's own and kube-system.
+  excludeNamespaces: []
+  # -- How long a stopping pod goes on serving, at most 20s.
+  shutdownDelay: 5s
+  # -- How often a dry run checks that the API server reaches the webhook, or `off`.
+  selfCheckInterval: 5m
+
+service:
+  # -- The Service's port for admission.
+  port: 443
+
+health:
+  # -- The pod's port for probes.
+  port: 8081
+
+metrics:
+  # -- The pod's port for Prometheus.
+  port: 8080
+  serviceMonitor:
+    # -- Create a ServiceMonitor.
+    enabled: false
+    # -- Its labels, for Prometheus to select it by.
+    labels: {}
+  alerts:
+    # -- Create a PrometheusRule.
+    enabled: false
+    # -- Its labels.
+    labels: {}
+  dashboard:
+    # -- Create a ConfigMap with a Grafana dashboard.
+    enabled: false
+    # -- Its labels, for Grafana's sidecar to select it by.
+    labels: {grafana_dashboard: "1"}
+
+networkPolicy:
+  # -- Admit traffic to the webhook's and the metrics' ports only.
+  enabled: false
+  # -- Peers that may call the webhook. Empty means all, as API servers often have no selectable address.
+  webhookFrom: []
+  # -- Peers that may scrape metrics. Empty means all.
+  metricsFrom: []
+
+leaderElection:
+  # -- How late a deadline can be after the leader crashes. The lease is renewed five times in this period.
+  leaseDuration: 30s
+
+log:
+  # -- `debug`, `info` or `error`.
+  level: info
+  # -- `json` or `text`.
+  format: json
+
+image:
+  # -- The image.
+  repository: ghcr.io/syncgov/syncgov
+  # -- Its tag. Empty means the chart's appVersion.
+  tag: ""
+  # -- Its digest, which wins over the tag.
+  digest: ""
+  # -- Its pull policy.
+  pullPolicy: IfNotPresent
+# -- Secrets for pulling it, each as `{name}`.
+imagePullSecrets: []
+
+# -- Pods. All serve admission, and one leads.
+replicaCount: 2
+# -- Sized for 10,000 Applications; see docs/performance.md.
+resources: {requests: {cpu: 10m, memory: 64Mi}, limits: {memory: 192Mi}}
+# -- GOMEMLIMIT. Keep it below the memory limit.
+goMemLimit: 160MiB
+# -- The pods' priority class.
+priorityClassName: ""
+# -- Use the node's network, where the API server cannot reach pods. Restricted Pod Security forbids it.
+hostNetwork: false
+podDisruptionBudget:
+  # -- Let one pod be evicted at a time.
+  enabled: true
+# -- Replaces the default, a soft spread over nodes and zones.
+topologySpreadConstraints: []
+# -- The pods' node selector.
+nodeSelector: {}
+# -- The pods' tolerations.
+tolerations: []
+# -- The pods' affinity.
+affinity: {}
+# -- More labels for the pods.
+podLabels: {}
+# -- More annotations for the pods.
+podAnnotations: {}
+# -- The name of the chart's objects. Empty means one made from the release's name.
+fullnameOverride: ""

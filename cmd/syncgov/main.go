@@ -1,0 +1,62 @@
+// Command syncgov keeps GitOps on Kubernetes from hanging, fighting and looping.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/syncgov/syncgov/internal/version"
+)
+
+// errFindings ends a command that ran well, and has printed something that needs attention.
+var errFindings = errors.New("there are findings")
+
+const (
+	exitFindings = 1
+	exitError    = 2
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	os.Exit(execute(ctx, newRoot()))
+}
+
+func execute(ctx context.Context, root *cobra.Command) int {
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFindings):
+		return exitFindings
+	default:
+		root.PrintErrln("syncgov:", err)
+		return exitError
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "syncgov",
+		Short:         "Keep GitOps on Kubernetes from hanging, fighting and looping",
+		Long:          "Keep GitOps on Kubernetes from hanging, fighting and looping.\n\nExit codes: 0 all is well, 1 something needs attention, 2 the command could not do its job.",
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(newRun(), &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), "syncgov", version.String())
+			return err
+		},
+	})
+	return root
+}

@@ -1,0 +1,71 @@
+package governor
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/syncgov/syncgov/internal/apiclient"
+	"github.com/syncgov/syncgov/internal/argocd"
+	"github.com/syncgov/syncgov/internal/deadline"
+	"github.com/syncgov/syncgov/internal/rawjson"
+)
+
+// enforceDeadline carries out one step. A write changes the Application, which brings the next.
+func (g *governor) enforceDeadline(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
+	app := g.apps.Get(key)
+	if app == nil {
+		return 0, nil
+	}
+	p, now := g.policyOf(app), g.clock.Now()
+	step := deadline.Next(app, &p, deadline.Controller{
+		Grace:       g.config.Sync.TerminationGrace,
+		QuietSince:  g.backlog.QuietSince(key, now),
+		MayRestart:  g.config.Sync.RestartHungController,
+		RestartedAt: g.restarter.latest(),
+	}, now)
+
+	if patch := patchFor(app, &step); patch != nil {
+		if err := g.patch(ctx, app, patch); err != nil {
+			return 0, fmt.Errorf("step %s: %w", step.Action, err)
+		}
+	}
+	if step.Notice.Reason != "" {
+		g.reporter.State(step.Notice)
+	}
+	if step.Action == deadline.Restart {
+		return g.restarter.restart(ctx, app)
+	}
+	return until(step.Wake, g.clock.Now()), nil
+}
+
+func patchFor(app *argocd.App, step *deadline.Step) *rawjson.Patch {
+	switch step.Action {
+	case deadline.Terminate:
+		return app.Terminate(step.Record, step.Message)
+	case deadline.Remember:
+		return app.Remember(step.Record, step.Message)
+	case deadline.Close:
+		return app.Close(step.Record, step.Message)
+	case deadline.Forget:
+		return app.Forget()
+	case deadline.Retry:
+		return app.Retry(step.Record.Attempt)
+	default:
+		return nil
+	}
+}
+
+func (g *governor) patch(ctx context.Context, app *argocd.App, patch *rawjson.Patch) error {
+	return g.client.Patch(ctx, apiclient.Applications.Named(app.Namespace, app.Name), patch)
+}
+
+// until is at least a moment, since zero would mean never.
+func until(wake, now time.Time) time.Duration {
+	if wake.IsZero() {
+		return 0
+	}
+	return max(wake.Sub(now), time.Millisecond)
+}

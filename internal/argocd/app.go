@@ -1,0 +1,89 @@
+// Package argocd holds what syncgov knows of Argo CD: a slim view of an Application, every patch
+// that is sent to one, and the settings that make Argo CD overlook a kept field.
+package argocd
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/policy"
+	"github.com/syncgov/syncgov/internal/rawjson"
+)
+
+// The type of an Application.
+const (
+	APIVersion = "argoproj.io/v1alpha1"
+	Kind       = "Application"
+)
+
+// App is the few hundred bytes of an Application that syncgov judges.
+type App struct {
+	object.Ref
+	ResourceVersion string
+	Subject         policy.Subject
+
+	// Generated is true for the child of an ApplicationSet, which drops foreign annotations.
+	Generated bool
+	AutoSync  bool
+	Deleting  bool
+	// StaleRecord is true when the record annotation is unreadable or tells of an earlier sync.
+	StaleRecord bool
+	// Sync is the operation under way, or a finished one that has a record. Otherwise it is nil.
+	Sync *Sync
+
+	hasAnnotations bool
+}
+
+// Decode copies the view out of an Application.
+func Decode(o *object.Object) *App {
+	app := &App{
+		Ref:             object.Ref{Namespace: o.Namespace, Name: o.Name, UID: o.UID}.Clone(),
+		ResourceVersion: strings.Clone(o.ResourceVersion),
+		Subject:         Subject(o),
+		Generated:       Generated(o),
+		AutoSync:        autoSync(o.Spec.Get("syncPolicy.automated")),
+		Deleting:        o.Deleting,
+		Sync:            decodeSync(o),
+		hasAnnotations:  len(o.Annotations) > 0,
+	}
+	app.APIVersion, app.Kind = APIVersion, Kind
+	app.Subject.Namespace, app.Subject.Project = app.Namespace, strings.Clone(app.Subject.Project)
+	app.Subject.Labels, app.Subject.Annotations = o.Labels.Clone(""), o.Annotations.Clone(policy.Prefix)
+	app.StaleRecord = o.Annotations.Has(policy.AnnotationRecord) && (app.Sync == nil || !app.Sync.Annotated)
+	return app
+}
+
+// Subject gives what policy needs of an Application, without reading its status or copying.
+func Subject(o *object.Object) policy.Subject {
+	return policy.Subject{
+		Namespace:   o.Namespace,
+		Project:     o.Spec.Get("project").Str,
+		Labels:      o.Labels,
+		Annotations: o.Annotations,
+		Injected:    policy.ReadInjected(o),
+	}
+}
+
+// Generated says whether an ApplicationSet owns the Application.
+func Generated(o *object.Object) bool {
+	return o.Owners.Get(`#(kind=="ApplicationSet")`).Exists()
+}
+
+// StartsAutomatedSync says whether a write queues an operation that no person asked for.
+func StartsAutomatedSync(before, after *object.Object) bool {
+	return !before.Operation.IsObject() && after.Operation.Get("initiatedBy.automated").Bool()
+}
+
+func autoSync(automated rawjson.Value) bool {
+	enabled := automated.Get("enabled")
+	return automated.IsObject() && (!enabled.IsBool() || enabled.Bool())
+}
+
+// SameFacts says whether two views differ in nothing but their resourceVersion, as after most of
+// Argo CD's status writes.
+func (a *App) SameFacts(other *App) bool {
+	versionless := *other
+	versionless.ResourceVersion = a.ResourceVersion
+	return reflect.DeepEqual(a, &versionless)
+}

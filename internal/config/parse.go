@@ -1,0 +1,145 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/syncgov/syncgov/internal/policy"
+	"github.com/syncgov/syncgov/internal/rawjson"
+)
+
+// MaxBytes is the largest configuration, which is also the most that a ConfigMap holds.
+const MaxBytes = 1 << 20
+
+const (
+	day     = 24 * time.Hour
+	maxPort = 65535
+)
+
+// Parse reads a configuration file. Its error names every wrong field.
+func Parse(data []byte) (*Config, error) { return parse(data, true) }
+
+// ParseValues reads a Helm values file, passing over the keys that only the chart uses.
+func ParseValues(data []byte) (*Config, error) { return parse(data, false) }
+
+func parse(data []byte, strict bool) (*Config, error) {
+	if len(data) > MaxBytes {
+		return nil, fmt.Errorf("the configuration has %d bytes; the limit is %d", len(data), MaxBytes)
+	}
+	document, err := yaml.YAMLToJSONStrict(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if err != nil {
+		return nil, fmt.Errorf("the configuration is not YAML: %w", err)
+	}
+	var file reader
+	config := read(file.open("", rawjson.Parse(document)))
+	if strict {
+		file.rejectUnknown()
+	}
+	if len(file.problems) > 0 {
+		return nil, fmt.Errorf("the configuration is wrong:\n%w", errors.Join(file.problems...))
+	}
+	return config, nil
+}
+
+func read(root *section) *Config {
+	install, argo, api := root.section("install"), root.section("argocd"), root.section("api")
+	replicas, storms := root.section("replicas"), root.section("storms")
+	webhook, log := root.section("webhook"), root.section("log")
+	config := &Config{
+		Install: Install{
+			Namespace: scalar(install, "namespace", "syncgov-system", parseName),
+			Name:      scalar(install, "name", "syncgov", parseName),
+		},
+		Mode:     scalar(root, "mode", policy.Enforce, policy.ParseMode),
+		Selector: root.selector("selector"),
+		Sync:     readSync(root.section("sync")),
+		ArgoCD: ArgoCD{
+			Namespace: scalar(argo, "namespace", "argocd", parseName),
+			ControllerSelector: scalar(argo, "controllerSelector",
+				labels.SelectorFromSet(labels.Set{"app.kubernetes.io/name": "argocd-application-controller"}), parsePodSelector),
+		},
+		API: API{
+			Timeout:     api.duration("timeout", 10*time.Second, 100*time.Millisecond),
+			QPS:         api.integer("qps", 50, 1, 10000),
+			Concurrency: api.integer("concurrency", 8, 1, 256),
+		},
+		Replicas: Replicas{
+			Enabled:       replicas.boolean("enabled", true),
+			HelmScaleHook: replicas.boolean("helmScaleHook", true),
+		},
+		Storms: Storms{
+			Limit:       storms.integer("limit", 5, 2, 50),
+			Window:      storms.duration("window", 2*time.Minute, time.Second),
+			HelmRepeats: storms.integer("helmRepeats", 3, 2, 100),
+		},
+		Certs: readCerts(root.section("certs")),
+		Webhook: Webhook{
+			Port:              webhook.integer("port", 9443, 1, maxPort),
+			ShutdownDelay:     scalar(webhook, "shutdownDelay", 5*time.Second, parseShutdownDelay),
+			SelfCheckInterval: scalar(webhook, "selfCheckInterval", 5*time.Minute, policy.ParseLimit),
+		},
+		Log: Log{
+			Level:  scalar(log, "level", slog.LevelInfo, parseLevel),
+			Format: scalar(log, "format", LogJSON, oneOf(LogJSON, LogText)),
+		},
+		MetricsPort:   root.section("metrics").integer("port", 8080, 1, maxPort),
+		HealthPort:    root.section("health").integer("port", 8081, 1, maxPort),
+		LeaseDuration: root.section("leaderElection").duration("leaseDuration", 30*time.Second, 3*time.Second),
+	}
+	if w, m, h := config.Webhook.Port, config.MetricsPort, config.HealthPort; w == m || w == h || m == h {
+		root.fail("webhook.port, metrics.port, health.port", fmt.Errorf("%d, %d and %d must all differ", w, m, h))
+	}
+	return config
+}
+
+func readCerts(s *section) Certs {
+	certs := Certs{
+		Mode:         scalar(s, "mode", CertsBuiltin, oneOf(CertsBuiltin, CertsCertManager)),
+		CALifetime:   s.duration("caLifetime", 365*day, 12*time.Second),
+		LeafLifetime: s.duration("leafLifetime", 30*day, 6*time.Second),
+	}
+	if certs.LeafLifetime > certs.CALifetime/2 {
+		s.fail("leafLifetime", errors.New("it must be at most half of certs.caLifetime"))
+	}
+	return certs
+}
+
+func parseName(text string) (string, error) {
+	if len(validation.IsDNS1123Label(text)) > 0 {
+		return "", fmt.Errorf("%q is not a Kubernetes name; use lower-case letters, digits and -", text)
+	}
+	return text, nil
+}
+
+func parsePodSelector(text string) (labels.Selector, error) {
+	selector, err := labels.Parse(text)
+	if err != nil || selector.Empty() {
+		return nil, fmt.Errorf("%q is not a label selector; write key=value", text)
+	}
+	return selector, nil
+}
+
+// parseShutdownDelay keeps the delay inside the pod's 30 s of grace.
+func parseShutdownDelay(text string) (time.Duration, error) {
+	delay, err := policy.ParseLimit(text)
+	if err != nil || delay > 20*time.Second {
+		return 0, fmt.Errorf("%q is not 0 or a duration from 1s to 20s", text)
+	}
+	return delay, nil
+}
+
+func parseLevel(text string) (slog.Level, error) {
+	var level slog.Level
+	name, err := oneOf("debug", "info", "error")(text)
+	if err == nil {
+		err = level.UnmarshalText([]byte(name))
+	}
+	return level, err
+}

@@ -1,0 +1,124 @@
+// Package helm reads the marks that Helm leaves in a cluster, and the releases that it stores.
+package helm
+
+import (
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/rawjson"
+)
+
+const (
+	// FieldManager is the name under which the helm command writes.
+	FieldManager = "helm"
+	// ReleaseAnnotation is on every object that Helm deploys.
+	ReleaseAnnotation = "meta.helm.sh/release-name"
+	// StorageLabels selects the Secrets, or ConfigMaps, that hold releases.
+	StorageLabels = "owner=helm"
+)
+
+// MaxReleaseBytes is the most that a release may unpack to.
+const MaxReleaseBytes = 16 << 20
+
+// ErrUnreadable never quotes the release, which holds Secrets.
+var ErrUnreadable = errors.New("not a Helm release of at most 16 MiB")
+
+// Revision is what the labels of a storage object say.
+type Revision struct {
+	Release string
+	Number  int
+	Status  string
+}
+
+// RevisionOf is false for an object that is not Helm's storage.
+func RevisionOf(storage *object.Object) (Revision, bool) {
+	number, err := strconv.Atoi(storage.Labels.Get("version"))
+	revision := Revision{Release: storage.Labels.Get("name"), Number: number, Status: storage.Labels.Get("status")}
+	return revision, err == nil && revision.Release != "" && storage.Labels.Get("owner") == "helm"
+}
+
+// IsUpgrade is false for an install and a rollback.
+func (r Revision) IsUpgrade() bool { return r.Status == "pending-upgrade" }
+
+// StorageName is the name that the release's storage objects share, without a revision. An Event
+// about it is one Event, however many revisions go by.
+func (r Revision) StorageName() string { return "sh.helm.release.v1." + r.Release }
+
+// Release is an unpacked release.
+type Release struct{ document rawjson.Value }
+
+// Unpack reads the release in a Secret or a ConfigMap.
+func Unpack(storage *object.Object) (Release, error) {
+	var packed io.Reader = strings.NewReader(storage.Document.Get("data.release").Str)
+	if storage.Kind == "Secret" {
+		packed = base64.NewDecoder(base64.StdEncoding, packed)
+	}
+	unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, packed))
+	if err != nil {
+		return Release{}, ErrUnreadable
+	}
+	document, err := io.ReadAll(io.LimitReader(unpacked, MaxReleaseBytes+1))
+	if err != nil || len(document) > MaxReleaseBytes || rawjson.Check(document) != nil {
+		return Release{}, ErrUnreadable
+	}
+	release := Release{rawjson.Parse(document)}
+	if !release.document.Get("chart").IsObject() {
+		return Release{}, ErrUnreadable
+	}
+	return release, nil
+}
+
+// Manifest is the YAML that the chart rendered.
+func (r Release) Manifest() string { return r.document.Get("manifest").Str }
+
+// Inputs identifies a chart with its values.
+type Inputs [sha256.Size]byte
+
+// Inputs hashes what went into the release. It leaves out what came out, which a random password
+// changes each time, and the file times that Helm 4 stores.
+func (r Release) Inputs() Inputs {
+	hash := sha256.New()
+	add := func(value rawjson.Value) {
+		_ = binary.Write(hash, binary.BigEndian, int64(len(value.Raw)))
+		_, _ = io.WriteString(hash, value.Raw)
+	}
+	add(r.document.Get("config"))
+	for key, part := range r.document.Get("chart").All() {
+		switch key.Str {
+		case "metadata", "values", "schema":
+			add(part)
+		case "lock":
+			add(part.Get("digest"))
+		case "templates", "files":
+			for file := range part.Values() {
+				add(file.Get("name"))
+				add(file.Get("data"))
+			}
+		}
+	}
+	return Inputs(hash.Sum(nil))
+}
+
+// Wrote says whether a write to one of Helm's objects comes from Helm. Programs that embed Helm
+// write under names of their own, but own its annotation.
+func Wrote(written *object.Object, fieldManager string) bool {
+	if !written.Annotations.Has(ReleaseAnnotation) {
+		return false
+	}
+	if fieldManager == "" || strings.Contains(strings.ToLower(fieldManager), FieldManager) {
+		return true
+	}
+	for _, entry := range written.Entries() {
+		if entry.Name == fieldManager && entry.OwnsAnnotation(ReleaseAnnotation) {
+			return true
+		}
+	}
+	return false
+}

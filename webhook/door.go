@@ -1,0 +1,150 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/semaphore"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+const (
+	// maxReviewBytes holds two objects of the 3 MiB that the API server accepts, and their envelope.
+	maxReviewBytes = 7 << 20
+	// maxBytesInFlight bounds the memory of all requests together.
+	maxBytesInFlight = 4 * maxReviewBytes
+	// patience is how long a request may wait for memory or take to arrive. By then, the API
+	// server has given up on it.
+	patience = 3 * time.Second
+)
+
+// result is how a request ended, as a metric label.
+type result string
+
+const (
+	allowed   result = "allowed"
+	patched   result = "patched"
+	refused   result = "refused"
+	malformed result = "malformed"
+	shed      result = "shed"
+	panicked  result = "panicked"
+)
+
+var (
+	requests = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "syncgov_admission_requests_total",
+		Help: "Admission requests, by path and result (allowed, patched, refused, malformed, shed, panicked).",
+	}, []string{"path", "result"})
+	durations = promauto.With(metrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
+		Name:    "syncgov_admission_duration_seconds",
+		Help:    "Time to read and answer an admission request, by path.",
+		Buckets: []float64{.0001, .00025, .001, .005, .025, .1, .5, 3},
+	}, []string{"path"})
+)
+
+// rule judges one request. It must not wait for anything.
+type rule func(*request, *verdict)
+
+// door is the HTTP side of every rule: limits, panics and metrics.
+type door struct {
+	log      logr.Logger
+	draining <-chan struct{}
+	memory   *semaphore.Weighted
+}
+
+func newDoor(log logr.Logger, draining <-chan struct{}) *door {
+	return &door{log: log, draining: draining, memory: semaphore.NewWeighted(maxBytesInFlight)}
+}
+
+func (d *door) handler(path string, judge rule) http.Handler {
+	duration, counters := durations.WithLabelValues(path), map[result]prometheus.Counter{}
+	for _, each := range []result{allowed, patched, refused, malformed, shed, panicked} {
+		counters[each] = requests.WithLabelValues(path, string(each))
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start := time.Now()
+		if isClosed(d.draining) {
+			w.Header().Set("Connection", "close") // A kept connection would outlive our endpoint.
+		}
+		counters[d.serve(w, r, judge)].Inc()
+		duration.Observe(time.Since(start).Seconds())
+	})
+}
+
+// serve answers what it cannot judge with an HTTP error, which the API server takes for a failed
+// call, and so admits the write.
+func (d *door) serve(w http.ResponseWriter, r *http.Request, judge rule) result {
+	size := r.ContentLength
+	if size < 0 {
+		size = maxReviewBytes
+	}
+	if size > maxReviewBytes {
+		http.Error(w, fmt.Sprintf("the request has %d bytes; the limit is %d", size, maxReviewBytes), http.StatusRequestEntityTooLarge)
+		return malformed
+	}
+	if !d.reserve(r.Context(), size) {
+		http.Error(w, "too many large requests at once", http.StatusServiceUnavailable)
+		return shed
+	}
+	defer d.memory.Release(size)
+
+	body, err := readBody(w, r)
+	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
+		http.Error(w, fmt.Sprintf("the request is over the limit of %d bytes", maxReviewBytes), http.StatusRequestEntityTooLarge)
+		return malformed
+	}
+	var req *request
+	if err == nil {
+		req, err = parseRequest(body)
+	}
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return malformed
+	}
+
+	answer, outcome := d.judgeSafely(req, judge)
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(answer.encode(req.uid)) //nolint:gosec // JSON, for the API server.
+	return outcome
+}
+
+func (d *door) reserve(ctx context.Context, size int64) bool {
+	if d.memory.TryAcquire(size) {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return d.memory.Acquire(ctx, size) == nil
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(patience))
+	if r.ContentLength < 0 {
+		return io.ReadAll(http.MaxBytesReader(w, r.Body, maxReviewBytes))
+	}
+	body := make([]byte, r.ContentLength)
+	_, err := io.ReadFull(r.Body, body)
+	return body, err
+}
+
+// judgeSafely admits the write untouched when a rule panics.
+func (d *door) judgeSafely(req *request, judge rule) (answer *verdict, outcome result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			// Only the type is logged, since the value could quote a Secret.
+			d.log.Error(fmt.Errorf("panic of type %T", cause), "A rule failed; the write is admitted", "stack", string(debug.Stack()))
+			answer, outcome = new(verdict), panicked
+		}
+	}()
+	answer = new(verdict)
+	judge(req, answer)
+	return answer, answer.result()
+}

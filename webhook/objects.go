@@ -1,0 +1,73 @@
+package webhook
+
+import (
+	"slices"
+
+	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/policy"
+	"github.com/syncgov/syncgov/internal/rawjson"
+	"github.com/syncgov/syncgov/internal/replicas"
+)
+
+// holdValues runs the rules that put live values back: replicas and keep. They share one call,
+// because only together can they tell that a write has nothing left to store. It validates as
+// well, since each further webhook entry slows every Secret write in the cluster.
+func (h *hooks) holdValues(req *request, v *verdict) {
+	workload, isWorkload := replicas.WorkloadOf(req.resource)
+	mode := h.mode(req)
+	if isWorkload {
+		mode = h.selectedMode(req)
+	}
+	if mode == policy.Off || req.subresource != "" {
+		return
+	}
+	if h.validateMarks(req, v, mode); v.refusal != nil {
+		return
+	}
+
+	held := h.keepValues(req, v, mode)
+	if !req.isUpdate() {
+		return
+	}
+	ownership := &replicas.Ownership{
+		Before:      req.before.Entries(),
+		After:       req.after.Entries(),
+		Applier:     object.Manager{Name: req.fieldManager, Applies: true},
+		HelmTakesIt: h.config.Replicas.HelmScaleHook,
+	}
+	restoreOwner := false
+	if isWorkload && h.keepReplicas(req, v, mode, workload, ownership) {
+		held, restoreOwner = append(held, replicas.At), !ownership.Stands()
+	}
+
+	switch {
+	case len(held) == 0 || len(ownership.Before) == 0 || len(ownership.After) == 0:
+	case sameObject(req, held) && sameClaims(ownership, restoreOwner):
+		// managedFields changed before admission. With that undone, nothing is stored and no watch fires.
+		v.patch.Replace(object.ManagedFieldsAt, req.before.ManagedFields.Raw)
+	case restoreOwner:
+		ownership.Restore(&v.patch)
+	}
+}
+
+// sameObject says whether the write changes nothing but the held values.
+func sameObject(req *request, held []rawjson.Pointer) bool {
+	ignored := slices.Concat(held, object.ServerOwned)
+	// Most real changes are in the spec, which is the cheapest part to compare.
+	return rawjson.Same(rawjson.Pointer{"spec"}, req.before.Spec, req.after.Spec, ignored) &&
+		rawjson.Same(nil, req.before.Document, req.after.Document, ignored)
+}
+
+// sameClaims is false when a server-side apply claims other fields than last time. That has to be
+// stored even with no value changed, or the applier could not remove those fields later.
+func sameClaims(ownership *replicas.Ownership, exceptReplicas bool) bool {
+	before, after := object.Find(ownership.Before, ownership.Applier), object.Find(ownership.After, ownership.Applier)
+	if before == nil || after == nil {
+		return before == after
+	}
+	var ignored []rawjson.Pointer
+	if exceptReplicas {
+		ignored = append(ignored, replicas.FieldAt)
+	}
+	return rawjson.Same(nil, before.Fields, after.Fields, ignored)
+}

@@ -1,0 +1,64 @@
+package webhook
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/syncgov/syncgov/internal/argocd"
+	"github.com/syncgov/syncgov/internal/deadline"
+	"github.com/syncgov/syncgov/internal/policy"
+	"github.com/syncgov/syncgov/internal/report"
+)
+
+// maxProblemsNamed keeps a refusal readable.
+const maxProblemsNamed = 8
+
+// validateApplication refuses a new bad mark, and an automated sync during a hold. A status write
+// is neither, which matters: Argo CD retries a refused one for ever.
+func (h *hooks) validateApplication(req *request, v *verdict) {
+	mode := h.selectedMode(req)
+	if mode == policy.Off {
+		return
+	}
+	if h.validateMarks(req, v, mode); v.refusal == nil && req.isUpdate() && argocd.StartsAutomatedSync(&req.before, &req.after) {
+		h.enforceHold(req, v)
+	}
+}
+
+// validateMarks blocks only the write that brings a problem in.
+func (h *hooks) validateMarks(req *request, v *verdict, mode policy.Mode) {
+	problems := policy.Introduced(&req.before, &req.after)
+	if len(problems) == 0 {
+		return
+	}
+	sentences := make([]string, 0, maxProblemsNamed+1)
+	for _, problem := range problems[:min(len(problems), maxProblemsNamed)] {
+		sentences = append(sentences, problem.String())
+	}
+	if more := len(problems) - maxProblemsNamed; more > 0 {
+		sentences = append(sentences, fmt.Sprintf("There are %d more.", more))
+	}
+	message := strings.Join(sentences, " ")
+	h.refuse(req, v, report.Notice{Reason: report.InvalidSetting, Mode: mode, Message: message, Occasion: message},
+		metav1.Status{Code: http.StatusBadRequest, Reason: metav1.StatusReasonBadRequest})
+}
+
+// enforceHold reads the old object, since Argo CD clears the failed state in the same write. The
+// message is constant, as a changing one would keep Argo CD rewriting its condition.
+func (h *hooks) enforceHold(req *request, v *verdict) {
+	app, subject := argocd.Decode(&req.before), argocd.Subject(&req.after)
+	p := h.config.Sync.Rules.Resolve(&subject, h.namespaceMode(req))
+	if !deadline.Held(app, &p) {
+		return
+	}
+	h.refuse(req, v, report.Notice{
+		Reason: report.SyncHeld,
+		Mode:   p.Mode,
+		Message: fmt.Sprintf("%s Automated syncs are held until %s, or %s is no longer fail.",
+			app.Sync.Record.Summary, deadline.Release(app), policy.AnnotationOnSyncTimeout),
+		Occasion: app.Sync.StartedAt.String(),
+	}, metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden})
+}
