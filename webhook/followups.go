@@ -138,7 +138,6 @@ func (f *followUps) argoWrote(req *request, describe func() argocd.Difference) {
 		return
 	}
 	difference := describe()
-	difference.Object = req.before.Clone()
 	key, now := adviceKey{difference.Object.UID, difference.Managers != nil}, f.clock.Now()
 
 	home := f.config.ArgoCD.Namespace

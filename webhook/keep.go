@@ -22,7 +22,7 @@ func (h *hooks) keepValues(req *request, v *verdict, mode policy.Mode) []rawjson
 		return nil
 	}
 	if !req.dryRun {
-		h.followUps.argoWrote(req, func() argocd.Difference { return argocd.Difference{Pointers: plan.Listed} })
+		h.followUps.argoWrote(req, func() argocd.Difference { return argocd.Difference{Object: req.before.Clone(), Pointers: plan.Listed} })
 	}
 	return plan.Restore(&v.patch, &req.before, &req.after)
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/syncgov/syncgov/internal/argocd"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
-	"github.com/syncgov/syncgov/internal/rawjson"
 	"github.com/syncgov/syncgov/internal/replicas"
 	"github.com/syncgov/syncgov/internal/report"
 )
@@ -36,9 +35,7 @@ func (h *hooks) keepReplicas(req *request, v *verdict, mode policy.Mode, kind re
 	if !req.dryRun && write.Owner != nil {
 		h.followUps.replicasKept(before.Ref, kind, write)
 		if !write.Removed {
-			h.followUps.argoWrote(req, func() argocd.Difference {
-				return argocd.Difference{Pointers: []rawjson.Pointer{replicas.At}, Managers: replicas.ScalingManagers(ownership.Before)}
-			})
+			h.followUps.argoWrote(req, func() argocd.Difference { return replicas.Difference(before.Ref, ownership.Before) })
 		}
 	}
 	return true

@@ -10,6 +10,9 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rawjson"
@@ -18,8 +21,9 @@ import (
 const (
 	// FieldManager is the name under which the helm command writes.
 	FieldManager = "helm"
-	// ReleaseAnnotation is on every object that Helm deploys.
-	ReleaseAnnotation = "meta.helm.sh/release-name"
+	// ReleaseAnnotation and NamespaceAnnotation are on every object that Helm deploys.
+	ReleaseAnnotation   = "meta.helm.sh/release-name"
+	NamespaceAnnotation = "meta.helm.sh/release-namespace"
 	// StorageLabels selects the Secrets, or ConfigMaps, that hold releases.
 	StorageLabels = "owner=helm"
 )
@@ -75,8 +79,19 @@ func Unpack(storage *object.Object) (Release, error) {
 	return release, nil
 }
 
-// Manifest is the YAML that the chart rendered.
-func (r Release) Manifest() string { return r.document.Get("manifest").Str }
+// FirstDeployed is when revision 1 was made.
+func (r Release) FirstDeployed() time.Time { return r.document.Get("info.first_deployed").Time() }
+
+// Rendered returns an object as the chart rendered it, or the zero Object.
+func (r Release) Rendered(ref object.Ref) object.Object {
+	for document := range strings.SplitSeq(r.document.Get("manifest").Str, "\n---") {
+		converted, _ := yaml.YAMLToJSON([]byte(document)) // What is not YAML is not the object.
+		if rendered := object.Parse(rawjson.Parse(converted)); rendered.Kind == ref.Kind && rendered.Name == ref.Name {
+			return rendered
+		}
+	}
+	return object.Object{}
+}
 
 // Inputs identifies a chart with its values.
 type Inputs [sha256.Size]byte

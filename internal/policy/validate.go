@@ -22,7 +22,6 @@ const (
 // Problem is a mark under Prefix that syncgov cannot use.
 type Problem struct {
 	object.Mark
-	Place Place
 	// Detail names the cause and shows something right.
 	Detail string
 }
@@ -78,11 +77,17 @@ func problems(place Place, marks, excused object.Marks) []Problem {
 		if !strings.HasPrefix(mark.Key, Prefix) || slices.Contains(excused, mark) {
 			continue
 		}
-		if detail := fault(place, mark); detail != "" {
-			found = append(found, Problem{Mark: mark, Place: place, Detail: detail})
+		if problem, bad := ValidateMark(place, mark); bad {
+			found = append(found, problem)
 		}
 	}
 	return found
+}
+
+// ValidateMark checks one mark under Prefix.
+func ValidateMark(place Place, mark object.Mark) (problem Problem, bad bool) {
+	detail := fault(place, mark)
+	return Problem{Mark: mark, Detail: detail}, detail != ""
 }
 
 func fault(place Place, mark object.Mark) string {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/syncgov/syncgov/internal/argocd"
 	"github.com/syncgov/syncgov/internal/helm"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rawjson"
@@ -25,8 +26,8 @@ func Owns(entry *object.Entry) bool {
 	return entry != nil && entry.Fields.Get("f:spec.f:replicas").Exists()
 }
 
-// ScalingManagers names the field managers under which a workload is autoscaled.
-func ScalingManagers(entries []object.Entry) []string {
+// Difference describes a kept count to Argo CD, by the field managers that autoscale the workload.
+func Difference(workload object.Ref, entries []object.Entry) argocd.Difference {
 	managers := []string{hpaManager}
 	for _, entry := range entries {
 		byPerson := strings.HasPrefix(entry.Name, "kubectl")
@@ -34,7 +35,7 @@ func ScalingManagers(entries []object.Entry) []string {
 			managers = append(managers, strings.Clone(entry.Name))
 		}
 	}
-	return managers
+	return argocd.Difference{Object: workload.Clone(), Pointers: []rawjson.Pointer{At}, Managers: managers}
 }
 
 // Ownership is who owned spec.replicas before a write, and whom the API server gave it to, which

@@ -1,0 +1,86 @@
+.DEFAULT_GOAL := help
+
+# The versions under test. Kubernetes 1.30 comes from conda-forge only.
+export KUBERNETES_VERSION ?= 1.34
+export ARGOCD_VERSION ?= 3.6
+
+VERSION := $(shell sed -n 's/^version: //p' charts/syncgov/Chart.yaml)
+IMAGE ?= syncgov:$(VERSION)
+SCALE ?= full
+
+# The flags of a release. The programs under test/ use them too, and so share its build cache.
+GO_BUILD := CGO_ENABLED=0 go build -trimpath
+FETCH := go run ./test/fetch
+GO_TEST := go test -race -count=1 -timeout=40m
+
+.PHONY: help
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+.PHONY: build
+build: ## Build bin/syncgov
+	$(GO_BUILD) -ldflags='-s -w' -o bin/syncgov ./cmd/syncgov
+
+.PHONY: image
+image: ## Build the image with Docker, as IMAGE
+	docker build --tag $(IMAGE) .
+
+.PHONY: demo
+demo: build ## Show each failure and its cure on a local cluster; ARGOCD=1 uses real Argo CD
+	@$(GO_BUILD) -o bin/demo ./test/demo
+	@bin/demo $(if $(ARGOCD),-argocd)
+
+.PHONY: sandbox
+sandbox: build ## Leave a local cluster with syncgov running; ARGOCD=1 adds real Argo CD
+	@$(GO_BUILD) -o bin/demo ./test/demo
+	@bin/demo -sandbox $(if $(ARGOCD),-argocd)
+
+.PHONY: test
+test: ## Run the unit tests, and the integration tests on a real API server
+	@$(FETCH) cluster helm3 promtool >/dev/null
+	$(GO_TEST) -p 1 -parallel 4 $$(go list ./... | grep -v /test/e2e)
+
+.PHONY: unit
+unit: ## Run the unit tests only
+	$(GO_TEST) $$(go list ./... | grep -v /test/)
+
+.PHONY: e2e
+e2e: ## Run the tests against real Argo CD; try ARGOCD_VERSION=3.2 KUBERNETES_VERSION=1.30
+	@$(FETCH) cluster argocd >/dev/null
+	$(GO_TEST) -parallel 4 ./test/e2e
+
+.PHONY: fuzz
+fuzz: ## Run each fuzz test for FUZZTIME (20s)
+	@grep -rH --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+		go test -run='^$$' -fuzz="^$$name\$$" -fuzztime=$(or $(FUZZTIME),20s) "$$(dirname "$$file")" || exit; \
+	done
+
+.PHONY: bench
+bench: build ## Measure syncgov beside its alternatives; SCALE=small is the quick form
+	@$(GO_BUILD) -o bin/bench ./test/bench
+	@bin/bench -scale=$(SCALE) $(BENCH_FLAGS)
+
+.PHONY: lint
+lint: ## Run go vet, golangci-lint and helm lint
+	go vet ./...
+	"$$($(FETCH) linter)" run ./...
+	"$$($(FETCH) helm)" lint --strict --quiet --kube-version 1.30.0 charts/syncgov
+
+.PHONY: generate
+generate: ## Rewrite the values table in the docs
+	go test ./test/chart -run TestValuesTable -update
+
+.PHONY: verify
+verify: ## Check that go.mod is tidy and the Dockerfile's build line works
+	go mod tidy -diff
+	.ci/build-as-docker
+
+.PHONY: dist
+dist: ## Build the release's binaries and chart into dist/
+	rm -rf dist && mkdir dist
+	for target in linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64; do \
+		os=$${target%/*} arch=$${target#*/}; \
+		GOOS=$$os GOARCH=$$arch $(GO_BUILD) -ldflags='-s -w' -o dist/syncgov-$$os-$$arch$$(GOOS=$$os go env GOEXE) ./cmd/syncgov || exit; \
+	done
+	"$$($(FETCH) helm)" package charts/syncgov --destination dist
+	cd dist && sha256sum syncgov-* > SHA256SUMS

@@ -1,0 +1,136 @@
+// Package doctor examines a cluster, with or without syncgov on it. It stores nothing.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/report"
+	"github.com/syncgov/syncgov/internal/selfcheck"
+	"github.com/syncgov/syncgov/internal/survey"
+)
+
+// Level says how much a finding matters.
+type Level string
+
+// The levels. Only a warning changes the exit code.
+const (
+	OK      Level = "ok"
+	Info    Level = "info"
+	Warning Level = "warning"
+	// Skipped is a check that the caller lacks the rights for.
+	Skipped Level = "skipped"
+)
+
+// Check names a group of findings.
+type Check string
+
+// The checks, in the order that they run.
+const (
+	Webhook   Check = "webhook"
+	Syncs     Check = "syncs"
+	Replicas  Check = "replicas"
+	HelmLoops Check = "helm"
+	ArgoCD    Check = "argocd"
+)
+
+// Finding is one result. Its JSON form is public.
+type Finding struct {
+	Check Check `json:"check"`
+	Level Level `json:"level"`
+	// Object is namespace/Kind/name.
+	Object  string `json:"object,omitempty"`
+	Message string `json:"message"`
+	// Fix is a command or a setting, ready to paste.
+	Fix string `json:"fix,omitempty"`
+}
+
+// examination carries what one check learns to those after it.
+type examination struct {
+	*survey.Survey
+	namespace string
+	now       time.Time
+
+	apps       []survey.Application
+	autoscaled []autoscaledWorkload
+}
+
+// Examine runs every check, on one namespace or on all.
+func Examine(ctx context.Context, s *survey.Survey, namespace string, now time.Time) ([]Finding, error) {
+	e := &examination{Survey: s, namespace: namespace, now: now}
+	var all []Finding
+	for _, check := range []struct {
+		name  Check
+		run   func(context.Context) ([]Finding, error)
+		clean string
+	}{
+		{Webhook, e.checkWebhook, "The API server reaches the webhook."},
+		{Syncs, e.checkSyncs, "No sync is past its deadline."},
+		{Replicas, e.checkReplicas, "No manifest is seen to set the replicas of an autoscaled workload."},
+		{HelmLoops, e.checkHelm, "No Helm release is looping."},
+		{ArgoCD, e.checkArgoCD, "Argo CD's settings need no change."},
+	} {
+		findings, err := check.run(ctx)
+		switch {
+		case apierrors.IsForbidden(err):
+			findings = append(findings, Finding{Level: Skipped, Message: err.Error()})
+		case err != nil:
+			return nil, fmt.Errorf("the %s check: %w", check.name, err)
+		case len(findings) == 0:
+			findings = []Finding{{Level: OK, Message: check.clean}}
+		}
+		for _, finding := range findings {
+			finding.Check = check.name
+			all = append(all, finding)
+		}
+	}
+	return all, nil
+}
+
+func named(ref object.Ref) string { return ref.Namespace + "/" + ref.String() }
+
+// unlessMissing is for kinds whose CRD may not be installed.
+func unlessMissing(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+func (e *examination) checkWebhook(ctx context.Context) ([]Finding, error) {
+	if !e.Installed {
+		return []Finding{{Level: Info, Message: "No install of syncgov was found. What follows is what it would find."}}, nil
+	}
+	err := selfcheck.Probe(ctx, e.Client, e.Config.Install)
+	if !errors.Is(err, selfcheck.ErrUnreachable) && !apierrors.IsInternalError(err) {
+		return nil, err
+	}
+	return []Finding{{
+		Level: Warning,
+		Message: fmt.Sprintf("The API server does not reach the webhook, so replicas and values are not kept. "+
+			"Check that the pods are ready, and that the API server may connect to their port %d.", e.Config.Webhook.Port),
+		Fix: fmt.Sprintf("kubectl get pods -n %s -l app.kubernetes.io/name=syncgov", e.Config.Install.Namespace),
+	}}, nil
+}
+
+// Print writes findings for people.
+func Print(to io.Writer, findings []Finding) error {
+	const maxLine = 1000
+	var text strings.Builder
+	for _, finding := range findings {
+		line := strings.TrimPrefix(finding.Object+": "+finding.Message, ": ")
+		fmt.Fprintf(&text, "%-8s %-9s %s\n", finding.Level, finding.Check, report.Plain(line, maxLine))
+		if finding.Fix != "" {
+			fmt.Fprintf(&text, "%18s %s\n", "", report.Plain(finding.Fix, maxLine))
+		}
+	}
+	_, err := io.WriteString(to, text.String())
+	return err
+}

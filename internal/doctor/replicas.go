@@ -1,0 +1,108 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/syncgov/syncgov/internal/apiclient"
+	"github.com/syncgov/syncgov/internal/helm"
+	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/policy"
+	"github.com/syncgov/syncgov/internal/replicas"
+)
+
+type autoscaledWorkload struct {
+	object.Object
+	scaler *replicas.Autoscaler
+}
+
+func (e *examination) checkReplicas(ctx context.Context) ([]Finding, error) {
+	if err := e.findAutoscaled(ctx); err != nil {
+		return nil, err
+	}
+	var findings []Finding
+	for i := range e.autoscaled {
+		workload := &e.autoscaled[i]
+		setter, err := e.replicasSetter(ctx, &workload.Object)
+		if err != nil {
+			return findings, err
+		}
+		if setter == "" {
+			continue
+		}
+		finding := Finding{Level: Warning, Object: named(workload.Ref), Message: fmt.Sprintf(
+			"%s, and %s runs it at %d. ", setter, workload.scaler, replicas.Count(&workload.Object))}
+		switch covered := e.Config.Replicas.Enabled && replicas.Managed(&workload.Object) && e.Mode(&workload.Object) == policy.Enforce; {
+		case covered && e.Installed:
+			finding.Level, finding.Message = Info, finding.Message+"syncgov keeps the live count."
+		case covered:
+			finding.Message += "Each deploy resets the count; syncgov would keep it."
+		default:
+			finding.Message += "Each deploy resets the count, and syncgov does not cover this workload."
+			finding.Fix = fmt.Sprintf("kubectl label --overwrite -n %s %s %s=enforce", workload.Namespace, strings.ToLower(workload.String()), policy.LabelMode)
+		}
+		findings = append(findings, finding)
+	}
+	return findings, nil
+}
+
+func (e *examination) findAutoscaled(ctx context.Context) error {
+	var index replicas.Index
+	for _, resource := range []apiclient.Resource{apiclient.HPAs, apiclient.ScaledObjects} {
+		_, err := e.Client.List(ctx, resource.In(e.namespace), func(o *object.Object) {
+			index.Replace(nil, replicas.DecodeAutoscaler(o, e.Config.Selector))
+		})
+		if err = unlessMissing(err); err != nil {
+			return err
+		}
+	}
+	for _, kind := range replicas.Workloads {
+		_, err := e.Client.List(ctx, kind.Resource.In(e.namespace), func(o *object.Object) {
+			if scaler := index.Owner(replicas.TargetOf(o.Ref)); scaler != nil {
+				e.autoscaled = append(e.autoscaled, autoscaledWorkload{*o, scaler})
+			}
+		})
+		if err = unlessMissing(err); err != nil {
+			return err
+		}
+	}
+	slices.SortFunc(e.autoscaled, func(a, b autoscaledWorkload) int { return strings.Compare(named(a.Ref), named(b.Ref)) })
+	return nil
+}
+
+// replicasSetter says which manifest sets the workload's replicas, or nothing when none shows it.
+func (e *examination) replicasSetter(ctx context.Context, workload *object.Object) (string, error) {
+	if count := replicas.LastApplied(workload); count.Exists() {
+		return fmt.Sprintf("Its applied manifest sets %d replicas", count.Int()), nil
+	}
+	if release := workload.Annotations.Get(helm.ReleaseAnnotation); release != "" {
+		count, set, err := e.replicasInRelease(ctx, workload, release)
+		if set {
+			return fmt.Sprintf("Helm release %s sets %d replicas", release, count), nil
+		} else if !apierrors.IsForbidden(err) && !apierrors.IsBadRequest(err) && err != nil {
+			return "", err
+		}
+	}
+	for _, entry := range workload.Entries() {
+		if entry.Applies && replicas.Owns(&entry) {
+			return entry.Name + " applies its replicas", nil
+		}
+	}
+	return "", nil
+}
+
+func (e *examination) replicasInRelease(ctx context.Context, workload *object.Object, name string) (count int64, set bool, err error) {
+	target := apiclient.Secrets.In(workload.Annotations.Get(helm.NamespaceAnnotation))
+	target.Labels = helm.StorageLabels + ",status=deployed,name=" + name
+	_, err = e.Client.List(ctx, target, func(storage *object.Object) {
+		if release, err := helm.Unpack(storage); err == nil {
+			rendered := release.Rendered(workload.Ref)
+			count, set = replicas.Count(&rendered), rendered.Spec.Get("replicas").Exists()
+		}
+	})
+	return count, set, err
+}

@@ -1,0 +1,47 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/syncgov/syncgov/internal/apiclient"
+	"github.com/syncgov/syncgov/internal/deadline"
+	"github.com/syncgov/syncgov/internal/policy"
+	"github.com/syncgov/syncgov/internal/report"
+	"github.com/syncgov/syncgov/internal/status"
+)
+
+func (e *examination) checkSyncs(ctx context.Context) (findings []Finding, err error) {
+	if e.apps, err = e.Applications(ctx, apiclient.Applications.In(e.namespace)); err != nil {
+		return nil, unlessMissing(err)
+	}
+	for i := range e.apps {
+		app := &e.apps[i]
+		if app.Policy.Mode == policy.Off {
+			continue
+		}
+		add := func(level Level, message, fix string) {
+			findings = append(findings, Finding{Level: level, Object: named(app.Ref), Message: message, Fix: fix})
+		}
+		for _, problem := range app.Policy.Ignored {
+			add(Warning, problem.String(), "")
+		}
+
+		// In audit mode, the governor's own decision says what would happen.
+		audit := app.Policy
+		audit.Mode = policy.Audit
+		notice := deadline.Next(app.App, &audit, deadline.Controller{Grace: e.Config.Sync.TerminationGrace, QuietSince: e.now}, e.now).Notice
+		switch now := status.Of(app); {
+		case now.NeedsAttention():
+			add(Warning, fmt.Sprintf("It is %s: %s.", now.State, now.Detail), "")
+		case notice.Reason == report.SyncWaiting:
+			add(Info, notice.Message, "")
+		case notice.Reason != "" && now.State == deadline.Running:
+			add(Warning, notice.Message, fmt.Sprintf("To spare it: kubectl annotate --overwrite -n %s application %s %s=unlimited",
+				app.Namespace, app.Name, policy.AnnotationSyncTimeout))
+		case now.State == deadline.Terminating && e.now.Sub(app.Sync.StartedAt) > e.Config.Sync.TerminationGrace:
+			add(Info, "It is Terminating. If that lasts, Argo CD's application controller is hung and needs a restart.", "")
+		}
+	}
+	return findings, nil
+}

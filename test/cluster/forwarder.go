@@ -1,0 +1,65 @@
+package cluster
+
+import (
+	"io"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"sync"
+
+	"github.com/stretchr/testify/require"
+)
+
+// forwarder stands in for kube-proxy: each new connection goes to one ready pod, and stays there.
+type forwarder struct {
+	listener net.Listener
+
+	mu        sync.Mutex
+	endpoints []string
+}
+
+func forward(t T, address string) *forwarder {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
+	require.NoError(t, err)
+	f := &forwarder{listener: listener}
+	t.Cleanup(f.close)
+	go func() {
+		for caller, err := listener.Accept(); err == nil; caller, err = listener.Accept() {
+			go f.connect(caller)
+		}
+	}()
+	return f
+}
+
+func (f *forwarder) close() { _ = f.listener.Close() }
+
+func (f *forwarder) add(endpoint string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.endpoints = append(f.endpoints, endpoint)
+}
+
+func (f *forwarder) remove(endpoint string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.endpoints = slices.DeleteFunc(f.endpoints, func(other string) bool { return other == endpoint })
+}
+
+func (f *forwarder) connect(caller net.Conn) {
+	defer caller.Close()
+	f.mu.Lock()
+	endpoints := slices.Clone(f.endpoints)
+	f.mu.Unlock()
+	if len(endpoints) == 0 {
+		return
+	}
+	pod, err := net.Dial("tcp", endpoints[rand.IntN(len(endpoints))]) //nolint:gosec,noctx // Load balancing, on loopback.
+	if err != nil {
+		return
+	}
+	go func() {
+		defer pod.Close()
+		_, _ = io.Copy(pod, caller)
+	}()
+	_, _ = io.Copy(caller, pod)
+}

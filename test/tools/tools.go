@@ -1,0 +1,120 @@
+// Package tools fetches the pinned programs that the tests need, on first use.
+//
+// A program comes from conda-forge where micromamba is present and has it. Otherwise it is built
+// from the Go module in the folder beside this file, which keeps it out of the product's go.mod.
+package tools
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+)
+
+// Tool is one pinned program.
+type Tool struct {
+	// Program is the name of the executable.
+	Program string
+	// conda is its package on conda-forge, with the version.
+	conda string
+	// module is its folder here, and main the package to build there.
+	module, main string
+	toolchain    string
+	ldflags      string
+	// edit, if set, changes the program's source for the build.
+	edit *edit
+	// minutes is how long the build takes on two cores.
+	minutes int
+}
+
+// The tools that have one version.
+var (
+	// Etcd is always built: conda-forge's is too old for streaming lists.
+	Etcd = Tool{Program: "etcd", module: "etcd", main: "go.etcd.io/etcd/server/v3", minutes: 1}
+
+	Kubectl = kubernetes("kubectl", "kubernetes-client", "1.34")
+	Helm3   = Tool{
+		Program: "helm", conda: "kubernetes-helm=3.19.0", module: "helm-3", main: "helm.sh/helm/v3/cmd/helm", minutes: 3,
+	}
+	Helm4 = Tool{
+		Program: "helm", conda: "kubernetes-helm=4.2.0", module: "helm-4", main: "helm.sh/helm/v4/cmd/helm", minutes: 3,
+	}
+	Redis    = Tool{Program: "redis-server", conda: "redis-server=7.4.7", module: "redis", main: ".", minutes: 1}
+	Promtool = Tool{Program: "promtool", module: "promtool", main: "github.com/prometheus/prometheus/cmd/promtool", minutes: 5}
+	Linter   = Tool{
+		Program: "golangci-lint", conda: "golangci-lint=2.12.2",
+		module: "golangci-lint", main: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint", minutes: 3,
+	}
+)
+
+// KubernetesVersion is the minor version under test: 1.34, or what $KUBERNETES_VERSION says.
+func KubernetesVersion() string { return cmp.Or(os.Getenv("KUBERNETES_VERSION"), "1.34") }
+
+// ArgoCDVersion is the minor version under test: 3.6, or what $ARGOCD_VERSION says.
+func ArgoCDVersion() string { return cmp.Or(os.Getenv("ARGOCD_VERSION"), "3.6") }
+
+// APIServer is kube-apiserver.
+func APIServer() Tool { return kubernetes("kube-apiserver", "kubernetes-server", KubernetesVersion()) }
+
+// ControllerManager is kube-controller-manager.
+func ControllerManager() Tool {
+	return kubernetes("kube-controller-manager", "kubernetes-server", KubernetesVersion())
+}
+
+func kubernetes(program, conda, minor string) Tool {
+	release := map[string]string{"1.30": "1.30.3", "1.34": "1.34.3"}[minor]
+	return Tool{
+		Program: program,
+		conda:   conda + "=" + cmp.Or(release, minor),
+		module:  "kubernetes-" + minor,
+		main:    "k8s.io/kubernetes/cmd/" + program,
+		// Without these it calls itself v0.0.0, which Helm refuses.
+		ldflags: fmt.Sprintf("-X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s",
+			"k8s.io/component-base/version", release, minor[min(len(minor), len("1.")):]),
+		minutes: 8,
+	}
+}
+
+// ArgoCD is the one binary of all Argo CD's components.
+func ArgoCD() Tool {
+	tool := Tool{
+		Program: "argocd", module: "argocd-" + ArgoCDVersion(), main: argoCDModule + "/cmd", minutes: 8,
+		// No flag keeps the controller's metrics port off the network.
+		edit: &edit{module: argoCDModule, file: "controller/appcontroller.go", old: `"0.0.0.0:%d"`, new: `"127.0.0.1:%d"`},
+	}
+	if ArgoCDVersion() == "3.6" {
+		tool.toolchain = "go1.27.3"
+	}
+	return tool
+}
+
+const argoCDModule = "github.com/argoproj/argo-cd/v3"
+
+// CRDs are a project's real CRD files, taken from its Go module.
+type CRDs struct {
+	module string
+	files  []string
+}
+
+// The CRDs that have one version.
+var (
+	RolloutCRDs     = CRDs{"github.com/argoproj/argo-rollouts@v1.8.5", []string{"manifests/crds/rollout-crd.yaml"}}
+	KEDACRDs        = CRDs{"github.com/kedacore/keda/v2@v2.20.2", []string{"config/crd/bases/keda.sh_scaledobjects.yaml"}}
+	CertManagerCRDs = CRDs{
+		"github.com/cert-manager/cert-manager@v1.21.3",
+		[]string{"deploy/crds/cert-manager.io_certificates.yaml", "deploy/crds/cert-manager.io_issuers.yaml"},
+	}
+)
+
+// ApplicationCRD is the one CRD of Argo CD that syncgov needs.
+func ApplicationCRD() CRDs { return argoCRDs("application") }
+
+// ArgoCDCRDs are all that Argo CD needs.
+func ArgoCDCRDs() CRDs { return argoCRDs("application", "appproject", "applicationset") }
+
+func argoCRDs(names ...string) CRDs {
+	crds := CRDs{module: argoCDModule + "@" + map[string]string{"3.2": "v3.2.11", "3.6": "v3.6.7"}[ArgoCDVersion()]}
+	for _, name := range names {
+		crds.files = append(crds.files, "manifests/crds/"+name+"-crd.yaml")
+	}
+	return crds
+}
