@@ -61,12 +61,14 @@ func parseRequest(body []byte) (*request, error) {
 	return req, nil
 }
 
-// subject names the object. A replace may leave the UID out of the new one.
+// subject names the object. A replace may leave the UID out, and each try at a create has a new one.
 func (r *request) subject() object.Ref {
 	if r.before.Exists() {
 		return r.before.Ref
 	}
-	return r.after.Ref
+	created := r.after.Ref
+	created.UID = ""
+	return created
 }
 
 func (r *request) isUpdate() bool {

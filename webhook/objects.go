@@ -53,6 +53,13 @@ func (h *hooks) holdValues(req *request, v *verdict) {
 // sameObject says whether the write changes nothing but the held values.
 func sameObject(req *request, held []rawjson.Pointer) bool {
 	ignored := slices.Concat(held, object.ServerOwned)
+	// A custom resource arrives with the empty maps of its manifest, which are dropped later.
+	if len(req.before.Labels)+len(req.after.Labels) == 0 {
+		ignored = append(ignored, object.LabelsAt)
+	}
+	if len(req.before.Annotations)+len(req.after.Annotations) == 0 {
+		ignored = append(ignored, object.AnnotationsAt)
+	}
 	// Most real changes are in the spec, which is the cheapest part to compare.
 	return rawjson.Same(rawjson.Pointer{"spec"}, req.before.Spec, req.after.Spec, ignored) &&
 		rawjson.Same(nil, req.before.Document, req.after.Document, ignored)

@@ -65,7 +65,7 @@ func (h *hooks) cutHelmLoop(req *request, v *verdict, revision helm.Revision, mo
 	}
 
 	// The message is constant: an operator copies it into its status, and a new one would wake it.
-	notice := report.Notice{Reason: report.HelmLoop, Mode: mode, Object: req.after.Ref, Message: fmt.Sprintf(
+	notice := report.Notice{Reason: report.HelmLoop, Mode: mode, Object: req.subject(), Message: fmt.Sprintf(
 		"Helm release %s was upgraded %d times in quick succession from the same chart and values, most likely over a random value.",
 		report.Plain(revision.Release, maxNameBytes), h.config.Storms.HelmRepeats)}
 	notice.Object.Name = revision.StorageName()

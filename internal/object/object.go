@@ -16,6 +16,7 @@ const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 // Places that several rules patch or ignore.
 var (
 	AnnotationsAt     = rawjson.Pointer{"metadata", "annotations"}
+	LabelsAt          = rawjson.Pointer{"metadata", "labels"}
 	ManagedFieldsAt   = rawjson.Pointer{"metadata", "managedFields"}
 	ResourceVersionAt = rawjson.Pointer{"metadata", "resourceVersion"}
 )

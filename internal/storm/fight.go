@@ -23,6 +23,9 @@ const (
 	MaxPathsPerWrite = 16
 	// valuesPerPath is how many earlier values a path can be seen to return to.
 	valuesPerPath = 4
+	// retrySpan covers the API server's own retries. After a conflict it shows a write again, on
+	// top of another version, and that is no return.
+	retrySpan = instant(time.Second)
 )
 
 var unfollowed = append([]rawjson.Pointer{
@@ -87,7 +90,7 @@ func (f *Fights) Observe(write Write, now time.Time) Fight {
 			break
 		}
 	}
-	// The API server can show one write more than once, always on top of the same version.
+	// Two webhook entries can show the same write, and a client can repeat one that failed.
 	base := f.hash(write.Before.ResourceVersion)
 	at, horizon := instant(now.UnixNano()), instant(now.Add(-f.window).UnixNano())
 
@@ -98,7 +101,7 @@ func (f *Fights) Observe(write Write, now time.Time) Fight {
 		m := &moves[i]
 		m.history = f.historyOf(write.Before.UID, m.path)
 		m.history.forget(horizon)
-		m.returns = m.history.base != base && m.history.held(m.after, horizon)
+		m.returns = m.history.base != base && m.history.held(m.after, horizon, at)
 		if m.returns && len(m.history.returns) >= f.limit {
 			fight.Wait = max(fight.Wait, time.Duration(m.history.returns[0]-horizon))
 		}
@@ -106,8 +109,9 @@ func (f *Fights) Observe(write Write, now time.Time) Fight {
 
 	stored := fight.Wait == 0 || !write.Refusable
 	for _, m := range moves {
-		m.history.see(m.before, at)
-		m.history.see(m.after, at)
+		m.history.see(sighting{value: m.before, at: at, heldFrom: at}, horizon)
+		// The new value counts too, as the write that undoes it may go to another replica.
+		m.history.see(sighting{value: m.after, at: at, heldFrom: at + retrySpan}, horizon)
 		m.history.sign(write.Writer)
 		if stored {
 			m.history.base = base
@@ -152,24 +156,27 @@ type history struct {
 
 type sighting struct {
 	value uint64
-	at    instant
+	// at is when it was last seen, and heldFrom since when it counts as having been stored.
+	at, heldFrom instant
 }
 
 func (h *history) forget(horizon instant) {
 	h.returns = slices.DeleteFunc(h.returns, func(at instant) bool { return at <= horizon })
 }
 
-func (h *history) held(value uint64, horizon instant) bool {
-	return slices.ContainsFunc(h.values[:], func(s sighting) bool { return s.value == value && s.at > horizon })
+func (h *history) held(value uint64, horizon, now instant) bool {
+	return slices.ContainsFunc(h.values[:], func(s sighting) bool { return s.value == value && s.at > horizon && s.heldFrom <= now })
 }
 
-func (h *history) see(value uint64, at instant) {
-	i := slices.IndexFunc(h.values[:], func(s sighting) bool { return s.value == value })
+func (h *history) see(latest sighting, horizon instant) {
+	i := slices.IndexFunc(h.values[:], func(s sighting) bool { return s.value == latest.value && s.at > horizon })
 	if i < 0 {
 		i = valuesPerPath - 1
+	} else {
+		latest.heldFrom = min(latest.heldFrom, h.values[i].heldFrom)
 	}
 	copy(h.values[1:i+1], h.values[:i])
-	h.values[0] = sighting{value, at}
+	h.values[0] = latest
 }
 
 // sign keeps the last two writers that differ.

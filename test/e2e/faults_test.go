@@ -16,10 +16,6 @@ import (
 	"github.com/syncgov/syncgov/test/tools"
 )
 
-const controllerPod = `{apiVersion: v1, kind: Pod,
-  metadata: {name: argocd-application-controller-0, labels: {app.kubernetes.io/name: argocd-application-controller}},
-  spec: {containers: [{name: controller, image: argocd}]}}`
-
 func evictions(c *cluster.Cluster) int {
 	return len(c.Calls(cluster.SyncgovUser, func(call cluster.Call) bool { return call.Subresource == "eviction" }))
 }
@@ -44,7 +40,7 @@ func TestAHungApply(t *testing.T) {
 	argo := c.StartArgoCD(cluster.ArgoOptions{Via: proxy})
 	syncgov := c.Install(cluster.InstallOptions{Values: values + "}"})
 	argo.AwaitField("/api/v1/serviceaccounts", "default", "metadata.name", "default")
-	argo.Create(cluster.Pods, controllerPod)
+	argo.Create(cluster.Pods, manifests.ControllerPod(0))
 
 	marker := "hung-" + time.Now().Format("150405.000000")
 	// What a pod's end does to its /dev/shm. Argo CD's kubeconfig copies name the proxy.
@@ -89,7 +85,7 @@ func TestAHungApply(t *testing.T) {
 	argo.AwaitField(cluster.Pods, "argocd-application-controller-0", "metadata.name", "")
 	argo.StartController(cluster.ArgoOptions{Via: proxy})
 	clearSharedMemory()
-	argo.Create(cluster.Pods, controllerPod)
+	argo.Create(cluster.Pods, manifests.ControllerPod(0))
 
 	for _, a := range apps {
 		a.awaitMessage("Failed", "Terminated; automated syncs are held")

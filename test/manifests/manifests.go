@@ -220,3 +220,10 @@ kind: Secret
 metadata: {name: db}
 stringData: {password: {{ randAlphaNum 24 | quote }}, size: {{ default "small" .Values.size | quote }}}
 `
+
+// ControllerPod stands for the process of Argo CD's application controller.
+func ControllerPod(shard int) string {
+	return fmt.Sprintf(`{apiVersion: v1, kind: Pod,
+  metadata: {name: argocd-application-controller-%d, labels: {app.kubernetes.io/name: argocd-application-controller}},
+  spec: {containers: [{name: controller, image: argocd}]}}`, shard)
+}

@@ -1,0 +1,127 @@
+package integration
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/syncgov/syncgov/test/cluster"
+	"github.com/syncgov/syncgov/test/manifests"
+)
+
+func TestCallsEndAtTheirTimeout(t *testing.T) {
+	c := ownCluster(t)
+	proxy := c.NewProxy()
+	syncgov := c.Install(cluster.InstallOptions{Via: proxy, Values: "{replicaCount: 1, api: {timeout: 1s, concurrency: 4}}"})
+	governs(c)
+	goroutines := func() float64 { return syncgov.Metric("go_goroutines") }
+	baseline, start := goroutines(), time.Now()
+
+	proxy.Withhold(func(r *http.Request) bool { return strings.Contains(r.URL.Path, "/applications/unanswered-") })
+	const unanswered = 8 // Twice the workers.
+	for i := range unanswered {
+		startSync(c, manifests.Application{Name: fmt.Sprint("unanswered-", i)}, 2*time.Hour)
+	}
+	governs(c)
+	c.Await("every withheld call has ended", func() bool {
+		assert.LessOrEqual(t, proxy.Holding.Load(), int64(4+1), "one may be ending as the next begins")
+		return syncgov.Metric("syncgov_api_calls_total", "result=timeout") >= unanswered && proxy.Holding.Load() == 0
+	})
+	for i := range unanswered {
+		c.AwaitEvent(fmt.Sprint("unanswered-", i), "SyncTimedOut") // The write landed, though its reply did not.
+	}
+	c.Await("the goroutines are back at their baseline", func() bool { return goroutines() <= baseline })
+	assert.Empty(t, c.Calls(cluster.SyncgovUser, since(start, func(call cluster.Call) bool { return call.Verb == "watch" })), "no watch was cut")
+}
+
+func TestALateWriteCannotTouchANewerOperation(t *testing.T) {
+	c := ownCluster(t)
+	proxy := c.NewProxy()
+	syncgov := c.Install(cluster.InstallOptions{Via: proxy, Values: "replicaCount: 1"})
+	// overtake lets something else happen between the governor's next decision and its write.
+	overtake := func(meanwhile string) (awaitLoss func()) {
+		stale, once := syncgov.Metric("syncgov_api_calls_total", "method=PATCH", "result=stale"), make(chan string, 1)
+		once <- meanwhile
+		proxy.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+			if r.Method == http.MethodPatch && len(once) > 0 {
+				_, err := c.TryPatch(cluster.Applications, "app", <-once)
+				assert.NoError(t, err)
+			}
+			return false
+		})
+		return func() {
+			c.Await("the write has failed", func() bool { return syncgov.Metric("syncgov_api_calls_total", "method=PATCH", "result=stale") > stale })
+		}
+	}
+
+	lost := overtake(manifests.Syncing(time.Now()))
+	startSync(c, manifests.Application{Name: "app", Annotations: []string{"syncgov.io/onSyncTimeout=retry", "syncgov.io/retryBackoff=3s"}}, 2*time.Hour)
+	lost()
+	c.Throughout(calm, "the newer sync runs on", func() bool { return phase(c, "app") == "Running" })
+
+	c.Patch(cluster.Applications, "app", manifests.Syncing(time.Now().Add(-3*time.Hour)))
+	c.AwaitField(cluster.Applications, "app", manifests.Phase, "Terminating")
+	c.Patch(cluster.Applications, "app", manifests.Terminated(time.Now()))
+	c.AwaitField(cluster.Applications, "app", manifests.Annotation("syncgov.io/record"), "")
+	overtake(`{operation: {initiatedBy: {username: admin}, sync: {revision: theirs}}}`)()
+	c.Throughout(calm, "the person's operation stays", func() bool {
+		return c.Get(cluster.Applications, "app").Get("operation.sync.revision").Str == "theirs"
+	})
+}
+
+func TestAThousandDeadlinesStayWithinTheRate(t *testing.T) {
+	c := ownCluster(t)
+	const count, qps, concurrency = 1000, 100, 8
+	c.Each(count, func(i int) error {
+		name := fmt.Sprint("app-", i)
+		if _, err := c.TryCreate(cluster.Applications, manifests.Application{Name: name}.String()); err != nil {
+			return err
+		}
+		_, err := c.TryPatch(cluster.Applications, name, manifests.Syncing(time.Now().Add(-2*time.Hour)))
+		return err
+	})
+	syncgov := c.Install(cluster.InstallOptions{Values: fmt.Sprintf("{replicaCount: 1, api: {qps: %d, concurrency: %d}}", qps, concurrency)})
+	isGovernors := func(call cluster.Call) bool {
+		return call.Namespace == c.Namespace && call.IsWrite() && !call.Query.Has("dryRun")
+	}
+	c.Await("all are terminating, each with its Event", func() bool {
+		return syncgov.Metric("syncgov_syncs", "state=terminating") == count && syncgov.Metric("syncgov_api_calls_total", "method=POST") >= count
+	})
+
+	calls := c.Calls(cluster.SyncgovUser, isGovernors)
+	require.Len(t, calls, 2*count)
+	const span = 5 // Seconds. A call may reach the log late, and so crowd a shorter span.
+	for i, call := range calls[span*qps+3*concurrency:] {
+		require.GreaterOrEqual(t, call.At.Sub(calls[i].At), span*time.Second)
+	}
+}
+
+func TestARestartNeedsToKnowItsPod(t *testing.T) {
+	c := ownCluster(t)
+	c.Kubectl("create", "namespace", cluster.ArgoNamespace)
+	argo := c.In(cluster.ArgoNamespace)
+	syncgov := c.Install(cluster.InstallOptions{
+		Values: "{replicaCount: 1, webhook: {shutdownDelay: 1s}, leaderElection: {leaseDuration: 5s}, sync: {terminationGrace: 1s, restartHungController: true}}",
+	})
+	argo.Create(cluster.Pods, manifests.ControllerPod(0))
+	argo.Create(cluster.Pods, manifests.ControllerPod(1))
+	startSync(argo, manifests.Application{Name: "sharded"}, 2*time.Hour)
+	assert.Contains(t, argo.AwaitEvent("sharded", "RestartSkipped"), "2 pods in argocd match")
+
+	argo.Delete(cluster.Pods, "argocd-application-controller-1")
+	startSync(argo, manifests.Application{Name: "first"}, 2*time.Hour)
+	argo.AwaitEvent("first", "ControllerRestarted")
+	argo.AwaitField(cluster.Pods, "argocd-application-controller-0", "metadata.name", "")
+
+	t.Log("The cooldown outlives the leader")
+	argo.Create(cluster.Pods, manifests.ControllerPod(0))
+	syncgov.Roll()
+	startSync(argo, manifests.Application{Name: "second"}, 2*time.Hour)
+	assert.Contains(t, argo.AwaitEvent("second", "RestartSkipped"), "sync.restartCooldown ends in 29m")
+	assert.True(t, argo.Get(cluster.Pods, "argocd-application-controller-0").Exists())
+}
