@@ -39,9 +39,12 @@ func (h *hooks) holdValues(req *request, v *verdict) {
 	if isWorkload && h.keepReplicas(req, v, mode, workload, ownership) {
 		held, restoreOwner = append(held, replicas.At), !ownership.Stands()
 	}
+	if len(held) == 0 {
+		return
+	}
 
-	switch {
-	case len(held) == 0 || len(ownership.Before) == 0 || len(ownership.After) == 0:
+	switch held = append(held, dropEmptyMarks(req, v)...); {
+	case len(ownership.Before) == 0 || len(ownership.After) == 0:
 	case sameObject(req, held) && sameClaims(ownership, restoreOwner):
 		// managedFields changed before admission. With that undone, nothing is stored and no watch fires.
 		v.patch.Replace(object.ManagedFieldsAt, req.before.ManagedFields.Raw)
@@ -50,16 +53,24 @@ func (h *hooks) holdValues(req *request, v *verdict) {
 	}
 }
 
+// dropEmptyMarks removes a manifest's `labels: {}` or `annotations: {}`. A custom resource stores
+// them and reads back without, so each apply would count as a change.
+func dropEmptyMarks(req *request, v *verdict) (dropped []rawjson.Pointer) {
+	if len(req.after.Labels) == 0 && len(req.before.Labels) == 0 && req.after.Labels != nil {
+		dropped = append(dropped, object.LabelsAt)
+	}
+	if len(req.after.Annotations) == 0 && len(req.before.Annotations) == 0 && req.after.Annotations != nil {
+		dropped = append(dropped, object.AnnotationsAt)
+	}
+	for _, at := range dropped {
+		v.patch.Remove(at)
+	}
+	return dropped
+}
+
 // sameObject says whether the write changes nothing but the held values.
 func sameObject(req *request, held []rawjson.Pointer) bool {
 	ignored := slices.Concat(held, object.ServerOwned)
-	// A custom resource arrives with the empty maps of its manifest, which are dropped later.
-	if len(req.before.Labels)+len(req.after.Labels) == 0 {
-		ignored = append(ignored, object.LabelsAt)
-	}
-	if len(req.before.Annotations)+len(req.after.Annotations) == 0 {
-		ignored = append(ignored, object.AnnotationsAt)
-	}
 	// Most real changes are in the spec, which is the cheapest part to compare.
 	return rawjson.Same(rawjson.Pointer{"spec"}, req.before.Spec, req.after.Spec, ignored) &&
 		rawjson.Same(nil, req.before.Document, req.after.Document, ignored)

@@ -2,11 +2,8 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -48,21 +45,14 @@ var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 func (r *Result) add(file string, content []byte) {
 	r.Files++
 	first := len(r.Findings)
-	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
-		var document yaml.Node
-		err := decoder.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			break
+	documents, err := parse(content)
+	r.addObjects(file, documents)
+	if err != nil {
+		finding := Finding{File: file, Line: 1, Message: "not YAML or JSON: " + syntaxError.ReplaceAllString(err.Error(), "")}
+		if match := syntaxError.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
+			finding.Line, _ = strconv.Atoi(match[1])
 		}
-		if err != nil {
-			finding := Finding{File: file, Line: 1, Message: "not YAML or JSON: " + syntaxError.ReplaceAllString(err.Error(), "")}
-			if match := syntaxError.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
-				finding.Line, _ = strconv.Atoi(match[1])
-			}
-			r.Findings = append(r.Findings, finding)
-			break
-		}
-		r.addObjects(file, document.Content)
+		r.Findings = append(r.Findings, finding)
 	}
 	slices.SortStableFunc(r.Findings[first:], func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
 }

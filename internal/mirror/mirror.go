@@ -61,7 +61,7 @@ func (m *Mirror[T]) Run(ctx context.Context) {
 }
 
 func (m *Mirror[T]) follow(ctx context.Context) {
-	from := source[T]{client: m.client, target: m.options.Target, decode: m.options.Decode}
+	from := newSource(m.client, m.options)
 	listWatch := &cache.ListWatch{ListWithContextFunc: from.list, WatchFuncWithContext: from.watch}
 	name := m.options.Target.Resource.String()
 	options := cache.ReflectorOptions{Name: name, TypeDescription: name}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,6 +28,12 @@ type source[T any] struct {
 	client *apiclient.Client
 	target apiclient.Target
 	decode func(*object.Object) *T
+	// pace spaces out new watches. The reflector answers a 410 on its first state with no backoff.
+	pace *rate.Limiter
+}
+
+func newSource[T any](client *apiclient.Client, options Options[T]) source[T] {
+	return source[T]{client: client, target: options.Target, decode: options.Decode, pace: rate.NewLimiter(rate.Every(5*time.Second), 4)}
 }
 
 func (s source[T]) wrap(o *object.Object) *item[T] {
@@ -47,6 +54,9 @@ func (s source[T]) list(ctx context.Context, _ metav1.ListOptions) (runtime.Obje
 // watch keeps trying while the API server is unreachable. Given such an error, the reflector would
 // list everything again.
 func (s source[T]) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if err := s.pace.Wait(ctx); err != nil {
+		return nil, err
+	}
 	options.Watch = true
 	if options.ResourceVersion == "" {
 		options.ResourceVersion = "0" // From the watch cache, without a visit to etcd.

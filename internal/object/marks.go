@@ -11,7 +11,7 @@ import (
 type Mark struct{ Key, Value string }
 
 // Marks are an object's labels or annotations. For a handful, a slice takes a quarter of a map's
-// memory and is as fast. It satisfies labels.Labels.
+// memory and is as fast. It satisfies labels.Labels, and is nil where the object lacks the map.
 type Marks []Mark
 
 func parseMarks(members rawjson.Value) Marks {

@@ -37,7 +37,8 @@ func (r *Release) Launch(count int) []*Pod {
 	if r.options.Via != nil {
 		kubeconfig = account.Via(r.options.Via)
 	}
-	var args, env []string
+	var args []string
+	env := slices.Clone(r.Env)
 	mounts := r.ProjectVolumes()
 	for _, arg := range container.Get("args").Array() {
 		for inPod, onDisk := range mounts {

@@ -52,6 +52,13 @@ func (c *Cluster) start(name, program string, env []string, args ...string) *pro
 	return p
 }
 
+// Spawn runs a program of the caller's own, with the handle's credentials. It returns the process
+// id, what it has printed so far, and a way to end it early.
+func (c *Cluster) Spawn(program string, args ...string) (pid int, output func() string, kill func()) {
+	p := c.start(filepath.Base(program), program, []string{"KUBECONFIG=" + c.Kubeconfig}, args...)
+	return p.cmd.Process.Pid, p.output, p.kill
+}
+
 func (p *process) again(c *Cluster) *process {
 	return c.start(p.name, p.cmd.Path, p.env, p.cmd.Args[1:]...)
 }

@@ -47,6 +47,8 @@ type Release struct {
 	*Cluster
 	// Pods are those that are running.
 	Pods []*Pod
+	// Env is added to the environment of the pods that start from now on.
+	Env []string
 	// Notes is what helm install printed.
 	Notes string
 
@@ -124,13 +126,13 @@ func (r *Release) Roll() {
 	r.AwaitReachable()
 }
 
-// Uninstall runs helm uninstall, and ends the pods.
+// Uninstall ends the pods, and runs helm uninstall.
 func (r *Release) Uninstall() {
 	r.t.Helper()
-	r.Helm(tools.Helm4, "uninstall", ReleaseName)
 	for _, pod := range slices.Clone(r.Pods) {
 		pod.Kill()
 	}
+	r.Helm(tools.Helm4, "uninstall", ReleaseName)
 	if r.service != nil {
 		r.service.close()
 	}

@@ -1,0 +1,19 @@
+# The compiler runs on the builder's own platform, and compiles for the target's.
+FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY cmd cmd
+COPY certs certs
+COPY governor governor
+COPY internal internal
+COPY webhook webhook
+ARG TARGETOS TARGETARCH
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags='-s -w' -o out/syncgov ./cmd/syncgov
+
+# syncgov talks to the API server alone, whose CA comes with the ServiceAccount.
+FROM scratch
+LABEL org.opencontainers.image.title=syncgov org.opencontainers.image.licenses=Apache-2.0
+COPY --from=build /src/out/syncgov /syncgov
+USER 65532:65532
+ENTRYPOINT ["/syncgov"]

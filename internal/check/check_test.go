@@ -1,0 +1,88 @@
+package check
+
+import (
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func findings(t *testing.T, content string) (lines []string) {
+	result, err := Paths([]string{Stdin}, strings.NewReader(content))
+	require.NoError(t, err)
+	for _, finding := range result.Findings {
+		lines = append(lines, strings.TrimPrefix(finding.String(), "<stdin>:"))
+	}
+	return lines
+}
+
+func TestAFileAsPeopleSaveIt(t *testing.T) {
+	content, err := os.ReadFile("testdata/apps.yaml")
+	require.NoError(t, err)
+	clean := string(content)
+	wide, err := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+clean)))
+	require.NoError(t, err)
+
+	for name, saved := range map[string]string{
+		"clean":          clean,
+		"CRLF and BOM":   "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"joined by cat":  strings.Replace(clean, "kind: List", "\ufeffkind: List", 1),
+		"by PowerShell":  string(wide),
+		"trailing space": strings.ReplaceAll(clean, "\n", "  \n"),
+	} {
+		assert.Equal(t, []string{
+			`9: Application/shop: syncgov.io/mode: an unquoted off is not a string, and Kubernetes refuses it; write syncgov.io/mode: "off"`,
+			`11: Application/shop: syncgov.io/syncTimeout: an unquoted 600 is not a string, and Kubernetes refuses it; write syncgov.io/syncTimeout: "600"`,
+			`15: Application/shop: spec.syncPolicy.syncTimeout is not a field of an Application; under metadata.annotations, write syncgov.io/syncTimeout: "10m"`,
+			`23: Secret/db: syncgov.io/keep: "data/password" does not start with /; write a JSON Pointer such as /data/password.`,
+			`33: ApplicationSet/fleet: syncgov.io/retrylimit: no such key; did you mean syncgov.io/retryLimit? If not, remove it.`,
+		}, findings(t, saved), name)
+	}
+}
+
+func TestJSON(t *testing.T) {
+	const bad = "{\n\t\"kind\": \"Secret\",\n\t\"metadata\": {\"name\": \"\\u001b[2J\", \"annotations\": {\"syncgov.io\\/keep\": [\"/a\"]}}\n}\n"
+	const want = "Secret/ [2J: syncgov.io/keep: the value must be one string, with commas between any items."
+	assert.Equal(t, []string{"3: " + want}, findings(t, bad))
+	assert.Equal(t, []string{"3: " + want}, findings(t, "["+bad+"]"))
+	assert.Equal(t, []string{"3: " + want, "7: " + want}, findings(t, bad+bad), "as jq prints several")
+}
+
+func TestASyntaxErrorHasItsLine(t *testing.T) {
+	assert.Equal(t, []string{"3: not YAML or JSON: found character that cannot start any token"}, findings(t, "kind: Secret\nmetadata:\n\tname: tabbed\n"))
+}
+
+func TestFolders(t *testing.T) {
+	dir := t.TempDir()
+	_, err := Paths([]string{dir}, nil)
+	require.ErrorContains(t, err, "has no .yaml, .yml or .json file")
+
+	for name, content := range map[string]string{
+		"apps/a.YML": "kind: Secret", "README.md": "{", ".git/b.yaml": "{", "chart/Chart.yaml": "name: a", "chart/templates/c.yaml": "{{- end }}: {",
+	} {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	result, err := Paths([]string{dir}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, Result{Files: 2, Objects: 1, Findings: []Finding{}}, result)
+
+	_, err = Paths([]string{Stdin}, strings.NewReader(strings.Repeat(" ", MaxFileBytes+1)))
+	require.ErrorContains(t, err, "over the limit of 32 MiB")
+}
+
+func FuzzCheck(f *testing.F) {
+	for _, seed := range []string{"&a {kind: List, items: [*a]}", "kind: A\nmetadata: &m {<<: *m, labels: {syncgov.io/mode: *m}}", "- - kind: A", "{} {}"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		for _, line := range findings(t, content) {
+			assert.NotContains(t, line, "\x1b")
+		}
+	})
+}

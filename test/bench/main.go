@@ -1,0 +1,70 @@
+// Command bench measures syncgov beside its alternatives, on the local cluster, and prints Markdown.
+// A missed target is reported, and is no error. docs/performance.md explains each measure.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/syncgov/syncgov/test/cluster"
+)
+
+// scale is how much of everything a run does.
+type scale struct {
+	handlerRounds, writes int
+	// fleets are the numbers of Applications, and of HPAs, at which memory is read.
+	fleets  []int
+	secrets int
+	// settle is the time from start to the reading of settled memory.
+	settle, idle, pollPeriod time.Duration
+	deadlines                int
+}
+
+var scales = map[string]scale{
+	"full": {
+		handlerRounds: 7, writes: 1500, fleets: []int{1000, 2500, 5000, 10000}, secrets: 88000,
+		settle: 15 * time.Second, idle: 2 * time.Minute, pollPeriod: time.Minute, deadlines: 200,
+	},
+	"small": {
+		handlerRounds: 1, writes: 150, fleets: []int{100, 300}, secrets: 1000,
+		settle: time.Second, idle: 7 * time.Second, pollPeriod: 5 * time.Second, deadlines: 10,
+	},
+}
+
+func main() {
+	size := flag.String("scale", "full", "full or small")
+	only := flag.String("only", "handler,writes,fleet", "the parts to run")
+	chart := flag.String("chart", "", "write the chart of memory to this SVG file")
+	flag.Parse()
+	if contender, isContender := contenders[flag.Arg(0)]; isContender {
+		log.Fatal(contender(flag.Args()[1:]))
+	}
+	s, known := scales[*size]
+	if !known {
+		log.Fatalf("-scale is %q; write full or small", *size)
+	}
+
+	var results report
+	for _, part := range []struct {
+		name    string
+		measure func(cluster.T, scale, *report)
+	}{{"handler", measureHandler}, {"writes", measureWrites}, {"fleet", measureFleet}} {
+		if !slices.Contains(strings.Split(*only, ","), part.name) {
+			continue
+		}
+		if code := cluster.Main(func(t cluster.T) { part.measure(t, s, &results) }); code != 0 {
+			os.Exit(code)
+		}
+	}
+	fmt.Print(results.markdown())
+	if *chart != "" {
+		if err := os.WriteFile(*chart, []byte(results.chart()), 0o600); err != nil {
+			log.Fatal(err)
+		}
+	}
+}

@@ -1,0 +1,89 @@
+// Command demo shows each failure on a local cluster, installs syncgov, and shows its cure. It
+// checks all that it says.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/syncgov/syncgov/test/cluster"
+	"github.com/syncgov/syncgov/test/tools"
+)
+
+// scene is one failure. Its cure runs once syncgov is installed.
+type scene struct {
+	title         string
+	failure, cure func()
+}
+
+func main() {
+	realArgo := flag.Bool("argocd", false, "run real Argo CD")
+	sandbox := flag.Bool("sandbox", false, "install syncgov, and leave the cluster up until Ctrl-C")
+	flag.Parse()
+	os.Exit(cluster.Main(func(t cluster.T) {
+		fmt.Printf("Starting Kubernetes %s as local processes.\n", tools.KubernetesVersion())
+		c := cluster.Start(t, cluster.Options{})
+		if *realArgo {
+			fmt.Printf("Starting Argo CD %s.\n", tools.ArgoCDVersion())
+			c.StartArgoCD(cluster.ArgoOptions{})
+		} else {
+			c.InstallCRDs(tools.ApplicationCRD())
+			c.Kubectl("create", "namespace", cluster.ArgoNamespace)
+		}
+		if *sandbox {
+			leaveRunning(t, c)
+		}
+		play(c, stuckSync(t, c, *realArgo), resetReplicas(t, c), helmLoop(t, c), fight(t, c))
+	}))
+}
+
+func play(c *cluster.Cluster, scenes ...scene) {
+	heading("Without syncgov")
+	for i, each := range scenes {
+		fmt.Printf("\n%d. %s\n", i+1, each.title)
+		each.failure()
+	}
+	heading("helm install syncgov charts/syncgov -n syncgov-system --create-namespace")
+	// Two pods would each count their own share of a storm, and the figures would vary.
+	c.Install(cluster.InstallOptions{Values: "replicaCount: 1"})
+	for i, each := range scenes {
+		fmt.Printf("\n%d. %s\n", i+1, each.title)
+		each.cure()
+	}
+	fmt.Println("\nEach line above was checked. `make sandbox` leaves such a cluster up for you.")
+}
+
+func leaveRunning(t cluster.T, c *cluster.Cluster) {
+	c.Install(cluster.InstallOptions{})
+	kubectl, _ := tools.Kubectl.Path(t.Context()) // The cluster has used it already.
+	fmt.Printf(`
+syncgov is installed. There are no nodes, so pods never start, but HPAs work. In another terminal:
+
+  export KUBECONFIG=%s
+  export PATH="%s:$PATH"
+  bin/syncgov doctor
+
+Ctrl-C ends the cluster and deletes it.
+`, c.Kubeconfig, filepath.Dir(kubectl))
+	select {}
+}
+
+func heading(text string) { fmt.Printf("\n== %s\n", text) }
+
+func say(format string, args ...any) { fmt.Printf("   "+format+"\n", args...) }
+
+// quote shows syncgov's own words, wrapped.
+func quote(text string) {
+	line := "   >"
+	for word := range strings.FieldsSeq(text) {
+		if len(line)+len(word) >= 100 {
+			fmt.Println(line)
+			line = "   >"
+		}
+		line += " " + word
+	}
+	fmt.Println(line)
+}
