@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -22,14 +24,15 @@ import (
 )
 
 // usual is a handler as controller-runtime has one written: decode, change, encode, and diff.
-func usual[T any](change func(before, after *T)) http.Handler {
+func usual[T runtime.Object](empty func() T, change func(before, after T)) http.Handler {
+	decoder := admission.NewDecoder(scheme.Scheme)
 	return &admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, req admission.Request) admission.Response {
-		var before, after T
-		if err := errors.Join(json.Unmarshal(req.OldObject.Raw, &before), json.Unmarshal(req.Object.Raw, &after)); err != nil {
+		before, after := empty(), empty()
+		if err := errors.Join(decoder.DecodeRaw(req.OldObject, before), decoder.Decode(req, after)); err != nil {
 			return admission.Errored(http.StatusBadRequest, err)
 		}
-		change(&before, &after)
-		changed, err := json.Marshal(&after)
+		change(before, after)
+		changed, err := json.Marshal(after)
 		if err != nil {
 			return admission.Errored(http.StatusInternalServerError, err)
 		}
@@ -47,8 +50,10 @@ func (discard) WriteHeader(int)                {}
 // BenchmarkHandler is what `make bench` reports as handler CPU.
 func BenchmarkHandler(b *testing.B) {
 	log.SetLogger(logr.Discard())
-	keepReplicas := usual(func(before, after *appsv1.Deployment) { after.Spec.Replicas = before.Spec.Replicas })
-	inject := usual(func(_, after *unstructured.Unstructured) {
+	keepReplicas := usual(func() *appsv1.Deployment { return new(appsv1.Deployment) }, func(before, after *appsv1.Deployment) {
+		after.Spec.Replicas = before.Spec.Replicas
+	})
+	inject := usual(func() *unstructured.Unstructured { return new(unstructured.Unstructured) }, func(_, after *unstructured.Unstructured) {
 		after.SetAnnotations(map[string]string{"syncgov.io/syncTimeout": "1h", "syncgov.io/onSyncTimeout": "waitForUpdate"})
 	})
 	moved := func(size int) []byte {

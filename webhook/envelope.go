@@ -27,33 +27,16 @@ type request struct {
 	before, after object.Object
 }
 
-// parseRequest skips to the fields that it needs, at a small part of the cost of decoding.
+// parseRequest locates the fields that it needs, at a small part of the cost of decoding them all.
 func parseRequest(body []byte) (*request, error) {
-	if err := rawjson.Check(body); err != nil {
-		return nil, err
-	}
-	req := new(request)
-	for key, value := range rawjson.Member(rawjson.Parse(body), "request").All() {
-		switch key.Str {
-		case "uid":
-			req.uid = types.UID(value.Str)
-		case "operation":
-			req.operation = admissionv1.Operation(value.Str)
-		case "resource":
-			req.resource = schema.GroupResource{Group: value.Get("group").Str, Resource: value.Get("resource").Str}
-		case "subResource":
-			req.subresource = value.Str
-		case "dryRun":
-			req.dryRun = value.IsBool() && value.Bool()
-		case "userInfo":
-			req.user = value.Get("username").Str
-		case "options":
-			req.fieldManager = value.Get("fieldManager").Str
-		case "object":
-			req.after = object.Parse(value)
-		case "oldObject":
-			req.before = object.Parse(value)
+	req, r := new(request), rawjson.NewReader(rawjson.InPlace(body))
+	r.Object(func(name string) {
+		if name == "request" {
+			r.Object(func(name string) { req.read(r, name) })
 		}
+	})
+	if err := r.Finish(); err != nil {
+		return nil, err
 	}
 	if req.uid == "" {
 		return nil, errors.New("not an AdmissionReview: request.uid is missing")
@@ -61,23 +44,52 @@ func parseRequest(body []byte) (*request, error) {
 	return req, nil
 }
 
-// subject names the object. A replace may leave the UID out, and each try at a create has a new one.
-func (r *request) subject() object.Ref {
-	if r.before.Exists() {
-		return r.before.Ref
+func (req *request) read(r *rawjson.Reader, name string) {
+	switch name {
+	case "uid":
+		req.uid = types.UID(r.Text())
+	case "operation":
+		req.operation = admissionv1.Operation(r.Text())
+	case "resource":
+		resource := r.Value()
+		req.resource = schema.GroupResource{Group: resource.Get("group").Str, Resource: resource.Get("resource").Str}
+	case "subResource":
+		req.subresource = r.Text()
+	case "dryRun":
+		req.dryRun = r.Value().Raw == "true"
+	case "userInfo":
+		req.user = r.Value().Get("username").Str
+	case "options":
+		req.fieldManager = r.Value().Get("fieldManager").Str
+	case "object":
+		req.after = object.Read(r)
+	case "oldObject":
+		req.before = object.Read(r)
 	}
-	created := r.after.Ref
+}
+
+// subject names the object. A replace may leave the UID out, and each try at a create has a new one.
+func (req *request) subject() object.Ref {
+	if req.before.Exists() {
+		return req.before.Ref
+	}
+	created := req.after.Ref
 	created.UID = ""
 	return created
 }
 
-func (r *request) isUpdate() bool {
-	return r.operation == admissionv1.Update && r.before.Exists() && r.after.Exists()
+func (req *request) isUpdate() bool {
+	return req.operation == admissionv1.Update && req.before.Exists() && req.after.Exists()
+}
+
+// applier is the writer's entry in managedFields, should the write be a server-side apply.
+func (req *request) applier() object.Manager {
+	return object.Manager{Name: req.fieldManager, Applies: true}
 }
 
 // serviceAccount splits the writer's name, and is false for a person.
-func (r *request) serviceAccount() (types.NamespacedName, bool) {
-	account, isAccount := strings.CutPrefix(r.user, "system:serviceaccount:")
+func (req *request) serviceAccount() (types.NamespacedName, bool) {
+	account, isAccount := strings.CutPrefix(req.user, "system:serviceaccount:")
 	namespace, name, _ := strings.Cut(account, ":")
 	return types.NamespacedName{Namespace: namespace, Name: name}, isAccount
 }

@@ -70,7 +70,7 @@ func compareObject(t *testing.T, raw []byte, fast *object.Object) {
 	for key, value := range full.Annotations {
 		assert.Equal(t, value, fast.Annotations.Get(key))
 	}
-	entries := fast.Entries()
+	entries := fast.Entries
 	require.Len(t, entries, len(full.ManagedFields))
 	for i, entry := range full.ManagedFields {
 		assert.Equal(t, entry.Manager, entries[i].Name)

@@ -26,30 +26,24 @@ func (h *hooks) holdValues(req *request, v *verdict) {
 	}
 
 	held := h.keepValues(req, v, mode)
-	if !req.isUpdate() {
-		return
-	}
-	ownership := &replicas.Ownership{
-		Before:      req.before.Entries(),
-		After:       req.after.Entries(),
-		Applier:     object.Manager{Name: req.fieldManager, Applies: true},
-		HelmTakesIt: h.config.Replicas.HelmScaleHook,
-	}
-	restoreOwner := false
-	if isWorkload && h.keepReplicas(req, v, mode, workload, ownership) {
-		held, restoreOwner = append(held, replicas.At), !ownership.Stands()
+	var displaced *replicas.Ownership
+	if isWorkload && req.isUpdate() {
+		var kept bool
+		if kept, displaced = h.keepReplicas(req, v, mode, workload); kept {
+			held = append(held, replicas.At)
+		}
 	}
 	if len(held) == 0 {
 		return
 	}
 
 	switch held = append(held, dropEmptyMarks(req, v)...); {
-	case len(ownership.Before) == 0 || len(ownership.After) == 0:
-	case sameObject(req, held) && sameClaims(ownership, restoreOwner):
+	case len(req.before.Entries) == 0 || len(req.after.Entries) == 0:
+	case sameObject(req, held) && sameClaims(req, displaced != nil):
 		// managedFields changed before admission. With that undone, nothing is stored and no watch fires.
 		v.patch.Replace(object.ManagedFieldsAt, req.before.ManagedFields.Raw)
-	case restoreOwner:
-		ownership.Restore(&v.patch)
+	case displaced != nil:
+		displaced.Restore(&v.patch)
 	}
 }
 
@@ -78,8 +72,8 @@ func sameObject(req *request, held []rawjson.Pointer) bool {
 
 // sameClaims is false when a server-side apply claims other fields than last time. That has to be
 // stored even with no value changed, or the applier could not remove those fields later.
-func sameClaims(ownership *replicas.Ownership, exceptReplicas bool) bool {
-	before, after := object.Find(ownership.Before, ownership.Applier), object.Find(ownership.After, ownership.Applier)
+func sameClaims(req *request, exceptReplicas bool) bool {
+	before, after := object.Find(req.before.Entries, req.applier()), object.Find(req.after.Entries, req.applier())
 	if before == nil || after == nil {
 		return before == after
 	}
@@ -87,5 +81,5 @@ func sameClaims(ownership *replicas.Ownership, exceptReplicas bool) bool {
 	if exceptReplicas {
 		ignored = append(ignored, replicas.FieldAt)
 	}
-	return rawjson.Same(nil, before.Fields, after.Fields, ignored)
+	return rawjson.Same(nil, rawjson.ParseString(before.Fields), rawjson.ParseString(after.Fields), ignored)
 }

@@ -23,7 +23,7 @@ func TestARealChangeLandsWithTheCountAndItsOwnerKept(t *testing.T) {
 	result := object.Parse(rawjson.ParseString(admitted))
 	assert.EqualValues(t, 7, replicas.Count(&result))
 	assert.Contains(t, admitted, "shop/web:1.5.0")
-	for _, entry := range result.Entries() {
+	for _, entry := range result.Entries {
 		assert.Equal(t, entry.Subresource == "scale", replicas.Owns(&entry), entry.Manager)
 	}
 	assert.Less(t, len(response.Patch), 500, "the patch is narrow")

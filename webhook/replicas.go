@@ -10,21 +10,23 @@ import (
 	"github.com/syncgov/syncgov/internal/report"
 )
 
-// keepReplicas puts the live count back, and says whether it did.
-func (h *hooks) keepReplicas(req *request, v *verdict, mode policy.Mode, kind replicas.Workload, ownership *replicas.Ownership) bool {
+// keepReplicas puts the live count back. It says whether it did, and whose ownership must be put
+// back with it, if anyone's.
+func (h *hooks) keepReplicas(req *request, v *verdict, mode policy.Mode, kind replicas.Workload) (kept bool, displaced *replicas.Ownership) {
 	before, after := &req.before, &req.after
 	write := replicas.Write{Live: replicas.Count(before), Wanted: replicas.Count(after)}
 	if !h.config.Replicas.Enabled || write.Live == write.Wanted || !replicas.Managed(before) && !replicas.Managed(after) {
-		return false
+		return false, nil
 	}
+	ownership := replicas.ReadOwnership(before, after, req.applier())
 	write.Owner = h.autoscalers.Owner(replicas.TargetOf(before.Ref))
 	write.Removed = replicas.VisiblyRemoved(before, after, ownership)
 	if !write.Keep() {
-		return false
+		return false, nil
 	}
 	h.warn(req, v, report.Notice{Reason: report.ReplicasKept, Mode: mode, Message: write.Message(mode), Occasion: fmt.Sprint(write.Wanted)})
 	if mode == policy.Audit {
-		return false
+		return false, nil
 	}
 
 	if live := before.Spec.Get("replicas"); live.Exists() {
@@ -35,10 +37,15 @@ func (h *hooks) keepReplicas(req *request, v *verdict, mode policy.Mode, kind re
 	if !req.dryRun && write.Owner != nil {
 		h.followUps.replicasKept(before.Ref, kind, write)
 		if !write.Removed {
-			h.followUps.argoWrote(req, func() argocd.Difference { return replicas.Difference(before.Ref, ownership.Before) })
+			h.followUps.argoWrote(req, func() argocd.Difference { return replicas.Difference(before.Ref, before.Entries) })
 		}
 	}
-	return true
+	// An applier that gave the field up must not get it back, or its next apply would remove it again.
+	// Helm 4 must have it, or its next apply would conflict.
+	if ownership.GivenUp() || ownership.TakenByHelm() && h.config.Replicas.HelmScaleHook {
+		return true, nil
+	}
+	return true, ownership
 }
 
 // keepHelmOwner lets an autoscaler change the count without taking the field from Helm 4, whose
@@ -53,7 +60,7 @@ func (h *hooks) keepHelmOwner(req *request, v *verdict) {
 	if scaler == nil || !scaler.Selected || h.namespaceMode(req).Narrow(scaler.Labels) != policy.Enforce {
 		return
 	}
-	if replicas.Owns(object.Find(req.before.Entries(), replicas.HelmApplier)) && req.before.ManagedFields.Raw != req.after.ManagedFields.Raw {
+	if replicas.Owns(object.Find(req.before.Entries, replicas.HelmApplier)) && req.before.ManagedFields.Raw != req.after.ManagedFields.Raw {
 		v.patch.Add(object.ManagedFieldsAt, req.before.ManagedFields.Raw)
 	}
 }

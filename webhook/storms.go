@@ -145,9 +145,9 @@ func withRival(writers []string, req *request) []string {
 	if rival, tracked := argocd.Tracker(&req.before); tracked && rival != app {
 		return append(writers, "Application/"+report.Plain(rival.Name, maxNameBytes))
 	}
-	after := req.after.Entries()
-	for _, entry := range req.before.Entries() {
-		if now := object.Find(after, entry.Manager); now == nil || len(now.Fields.Raw) < len(entry.Fields.Raw) { // It lost a field.
+	after := req.after.Entries
+	for _, entry := range req.before.Entries {
+		if now := object.Find(after, entry.Manager); now == nil || len(now.Fields) < len(entry.Fields) { // It lost a field.
 			return append(writers, report.Plain(entry.Name, maxNameBytes))
 		}
 	}

@@ -2,12 +2,12 @@ package apiclient
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -40,61 +40,56 @@ func (c *Client) List(ctx context.Context, target Target, each func(*object.Obje
 	}
 	defer body.Close()
 
-	version, err := readList(json.NewDecoder(body), target.Resource, each)
+	version, err := readList(body, target.Resource, each)
 	if err != nil {
 		return "", fmt.Errorf("reading the list of %s: %w", target.Resource, err)
 	}
 	return version, nil
 }
 
-func readList(decoder *json.Decoder, resource Resource, each func(*object.Object)) (version string, err error) {
-	if _, err := decoder.Token(); err != nil {
-		return "", err
-	}
+func readList(body io.Reader, resource Resource, each func(*object.Object)) (version string, err error) {
+	decoder := jsontext.NewDecoder(body, rawjson.Lenient...)
 	var kind string
-	for decoder.More() {
-		key, err := decoder.Token()
+	err = readParts(decoder, func() error {
+		token, err := decoder.ReadToken()
 		if err != nil {
-			return "", err
+			return err
 		}
-		if key == "items" {
-			err = readItems(decoder, func(item *object.Object) {
+		name := token.String()
+		if name == "items" && decoder.PeekKind() == '[' {
+			return readParts(decoder, func() error {
+				document, err := decoder.ReadValue()
+				if err != nil {
+					return err
+				}
+				item := object.Parse(rawjson.Parse(document.Clone()))
 				if item.Kind == "" { // The items of built-in lists leave their type to the list.
 					item.APIVersion, item.Kind = schema.GroupVersionResource(resource).GroupVersion().String(), kind
 				}
-				each(item)
+				each(&item)
+				return nil
 			})
-		} else {
-			var member json.RawMessage
-			err = decoder.Decode(&member)
-			switch key {
-			case "kind":
-				kind = strings.TrimSuffix(rawjson.Parse(member).Str, "List")
-			case "metadata":
-				version = rawjson.Parse(member).Get("resourceVersion").Str
-			}
 		}
-		if err != nil {
-			return "", err
+		member, err := decoder.ReadValue()
+		switch name {
+		case "kind":
+			kind = strings.TrimSuffix(rawjson.Text(rawjson.Parse(member)), "List")
+		case "metadata":
+			version = rawjson.Text(rawjson.Parse(member).Get("resourceVersion"))
 		}
-	}
-	// More is also false on a cut connection, which must not pass for the end of the list.
-	_, err = decoder.Token()
+		return err
+	})
 	return version, err
 }
 
-func readItems(decoder *json.Decoder, each func(*object.Object)) error {
-	if opening, err := decoder.Token(); err != nil || opening == nil {
-		return err
+// readParts reads an object or an array to its end. A cut connection is an error, never an end.
+func readParts(decoder *jsontext.Decoder, readPart func() error) error {
+	_, err := decoder.ReadToken()
+	for err == nil && decoder.PeekKind() != '}' && decoder.PeekKind() != ']' {
+		err = readPart()
 	}
-	for decoder.More() {
-		var document json.RawMessage
-		if err := decoder.Decode(&document); err != nil {
-			return err
-		}
-		item := object.Parse(rawjson.Parse(document))
-		each(&item)
+	if err == nil {
+		_, err = decoder.ReadToken()
 	}
-	_, err := decoder.Token()
 	return err
 }

@@ -1,7 +1,6 @@
 package apiclient
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -16,7 +15,7 @@ func TestAListThatIsCutAnywhereIsAnError(t *testing.T) {
 	var seen []string
 	read := func(text string) (string, error) {
 		seen = nil
-		return readList(json.NewDecoder(strings.NewReader(text)), Deployments, func(o *object.Object) { seen = append(seen, o.APIVersion+" "+o.String()) })
+		return readList(strings.NewReader(text), Deployments, func(o *object.Object) { seen = append(seen, o.APIVersion+" "+o.String()) })
 	}
 	for length := range len(list) {
 		_, err := read(list[:length])

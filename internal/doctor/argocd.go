@@ -66,7 +66,7 @@ func (e *examination) missingDiffEntries(ctx context.Context, settings *object.O
 	var needed []argocd.Difference
 	for i := range e.autoscaled {
 		workload := &e.autoscaled[i].Object
-		entries := workload.Entries()
+		entries := workload.Entries
 		if !workload.Annotations.Has(argocd.TrackingAnnotation) &&
 			!slices.ContainsFunc(entries, func(entry object.Entry) bool { return entry.Name == argocd.FieldManager }) {
 			continue

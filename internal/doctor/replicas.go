@@ -87,7 +87,7 @@ func (e *examination) replicasSetter(ctx context.Context, workload *object.Objec
 			return "", err
 		}
 	}
-	for _, entry := range workload.Entries() {
+	for _, entry := range workload.Entries {
 		if entry.Applies && replicas.Owns(&entry) {
 			return entry.Name + " applies its replicas", nil
 		}

@@ -130,7 +130,7 @@ func Wrote(written *object.Object, fieldManager string) bool {
 	if fieldManager == "" || strings.Contains(strings.ToLower(fieldManager), FieldManager) {
 		return true
 	}
-	for _, entry := range written.Entries() {
+	for _, entry := range written.Entries {
 		if entry.Name == fieldManager && entry.OwnsAnnotation(ReleaseAnnotation) {
 			return true
 		}

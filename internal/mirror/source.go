@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -65,7 +66,7 @@ func (s source[T]) watch(ctx context.Context, options metav1.ListOptions) (watch
 	for {
 		body, err := s.client.Stream(ctx, s.target, options)
 		if err == nil {
-			events := &eventDecoder[T]{source: s, body: body, json: json.NewDecoder(body)}
+			events := &eventDecoder[T]{source: s, body: body, events: jsontext.NewDecoder(body, rawjson.Lenient...)}
 			return watch.NewStreamWatcherWithLogger(log.FromContext(ctx), events, apierrors.NewClientErrorReporter(500, "GET", "")), nil
 		}
 		if refusal := new(apierrors.StatusError); errors.As(err, &refusal) || ctx.Err() != nil {
@@ -84,21 +85,29 @@ func (s source[T]) watch(ctx context.Context, options metav1.ListOptions) (watch
 type eventDecoder[T any] struct {
 	source source[T]
 	body   io.Closer
-	json   *json.Decoder
-	buffer json.RawMessage
+	events *jsontext.Decoder
 }
 
 func (d *eventDecoder[T]) Decode() (watch.EventType, runtime.Object, error) {
-	if d.json.Decode(&d.buffer) != nil {
+	event, err := d.events.ReadValue() // Valid until the next read.
+	if err != nil {
 		return "", nil, io.EOF // However the stream ended, resuming it is right and a new list is not.
 	}
-	event := rawjson.Parse(d.buffer)
-	kind, document := watch.EventType(rawjson.Text(event.Get("type"))), event.Get("object")
+	var kind watch.EventType
+	var o object.Object
+	r := rawjson.NewReader(rawjson.InPlace(event))
+	r.Object(func(name string) {
+		switch name {
+		case "type":
+			kind = watch.EventType(rawjson.Text(r.Value()))
+		case "object":
+			o = object.Read(r)
+		}
+	})
 	if kind == watch.Error {
 		var status metav1.Status
-		return kind, &status, json.Unmarshal([]byte(document.Raw), &status)
+		return kind, &status, json.Unmarshal([]byte(o.Document.Raw), &status)
 	}
-	o := object.Parse(document)
 	if kind != watch.Bookmark {
 		return kind, d.source.wrap(&o), nil
 	}

@@ -15,45 +15,37 @@ type Manager struct {
 type Entry struct {
 	Manager
 	Time string
-	// Fields is the entry's fieldsV1, and Document the whole entry.
-	Fields, Document rawjson.Value
+	// Fields is the JSON of the entry's fieldsV1, and Text that of the whole entry.
+	Fields, Text string
 }
 
-// Entries locates the entries of managedFields, in their order.
-func (o *Object) Entries() []Entry {
-	if !o.ManagedFields.IsArray() {
-		return nil
-	}
-	entries := make([]Entry, 0, 4)
-	for document := range o.ManagedFields.Values() {
-		entry := Entry{Document: document}
-		for key, value := range document.All() {
-			switch key.Str {
-			case "manager":
-				entry.Name = value.Str
-			case "operation":
-				entry.Applies = value.Str == "Apply"
-			case "subresource":
-				entry.Subresource = value.Str
-			case "apiVersion":
-				entry.APIVersion = value.Str
-			case "time":
-				entry.Time = value.Str
-			case "fieldsV1":
-				entry.Fields = value
-			}
+func readEntry(r *rawjson.Reader) Entry {
+	var entry Entry
+	entry.Text = r.Object(func(name string) {
+		switch name {
+		case "manager":
+			entry.Name = r.Text()
+		case "operation":
+			entry.Applies = r.Text() == "Apply"
+		case "subresource":
+			entry.Subresource = r.Text()
+		case "apiVersion":
+			entry.APIVersion = r.Text()
+		case "time":
+			entry.Time = r.Text()
+		case "fieldsV1":
+			entry.Fields = r.Value().Raw
 		}
-		if entry.Applies {
-			entry.APIVersion = ""
-		}
-		entries = append(entries, entry)
+	}).Raw
+	if entry.Applies {
+		entry.APIVersion = ""
 	}
-	return entries
+	return entry
 }
 
 // OwnsAnnotation says whether the entry's manager wrote the annotation key.
 func (e *Entry) OwnsAnnotation(key string) bool {
-	return rawjson.Pointer{"f:metadata", "f:annotations", "f:" + key}.In(e.Fields).Exists()
+	return rawjson.Pointer{"f:metadata", "f:annotations", "f:" + key}.In(rawjson.ParseString(e.Fields)).Exists()
 }
 
 // Find returns the entry of a manager, or nil.

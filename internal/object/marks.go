@@ -14,13 +14,10 @@ type Mark struct{ Key, Value string }
 // memory and is as fast. It satisfies labels.Labels, and is nil where the object lacks the map.
 type Marks []Mark
 
-func parseMarks(members rawjson.Value) Marks {
-	if !members.IsObject() {
+func readMarks(r *rawjson.Reader) Marks {
+	marks := make(Marks, 0, 4)
+	if !r.Object(func(key string) { marks = append(marks, Mark{key, r.Text()}) }).IsObject() {
 		return nil
-	}
-	marks := make(Marks, 0, 8)
-	for key, value := range members.All() {
-		marks = append(marks, Mark{key.Str, value.Str})
 	}
 	return marks
 }

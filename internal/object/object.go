@@ -38,61 +38,64 @@ type Object struct {
 	ResourceVersion     string
 	Labels, Annotations Marks
 	Deleting            bool
+	// Entries are those of ManagedFields, in their order.
+	Entries []Entry
 
 	Document, Metadata, Spec, Status, Operation rawjson.Value
 	ManagedFields, Owners, Finalizers           rawjson.Value
 }
 
 // Parse locates the parts of an object. Anything that is not an object gives the zero Object.
-func Parse(document rawjson.Value) Object {
-	if !document.IsObject() {
-		return Object{}
-	}
-	o := Object{Document: document}
-	for key, value := range document.All() {
-		switch key.Str {
+func Parse(document rawjson.Value) Object { return Read(rawjson.NewReader(document.Raw)) }
+
+// Read is Parse for the next value of a larger document.
+func Read(r *rawjson.Reader) Object {
+	var o Object
+	o.Document = r.Object(func(name string) {
+		switch name {
 		case "apiVersion":
-			o.APIVersion = value.Str
+			o.APIVersion = r.Text()
 		case "kind":
-			o.Kind = value.Str
+			o.Kind = r.Text()
 		case "metadata":
-			o.parseMetadata(value)
+			o.Metadata = r.Object(func(name string) { o.readMetadata(r, name) })
 		case "spec":
-			o.Spec = value
+			o.Spec = r.Value()
 		case "status":
-			o.Status = value
+			o.Status = r.Value()
 		case "operation":
-			o.Operation = value
+			o.Operation = r.Value()
 		}
+	})
+	if !o.Document.IsObject() {
+		return Object{}
 	}
 	return o
 }
 
-func (o *Object) parseMetadata(metadata rawjson.Value) {
-	o.Metadata = metadata
-	for key, value := range metadata.All() {
-		switch key.Str {
-		case "name":
-			o.Name = value.Str
-		case "namespace":
-			o.Namespace = value.Str
-		case "uid":
-			o.UID = types.UID(value.Str)
-		case "resourceVersion":
-			o.ResourceVersion = value.Str
-		case "deletionTimestamp":
-			o.Deleting = value.Str != ""
-		case "labels":
-			o.Labels = parseMarks(value)
-		case "annotations":
-			o.Annotations = parseMarks(value)
-		case "managedFields":
-			o.ManagedFields = value
-		case "ownerReferences":
-			o.Owners = value
-		case "finalizers":
-			o.Finalizers = value
-		}
+func (o *Object) readMetadata(r *rawjson.Reader, name string) {
+	switch name {
+	case "name":
+		o.Name = r.Text()
+	case "namespace":
+		o.Namespace = r.Text()
+	case "uid":
+		o.UID = types.UID(r.Text())
+	case "resourceVersion":
+		o.ResourceVersion = r.Text()
+	case "deletionTimestamp":
+		o.Deleting = r.Text() != ""
+	case "labels":
+		o.Labels = readMarks(r)
+	case "annotations":
+		o.Annotations = readMarks(r)
+	case "managedFields":
+		o.Entries = make([]Entry, 0, 3)
+		o.ManagedFields = r.Array(func() { o.Entries = append(o.Entries, readEntry(r)) })
+	case "ownerReferences":
+		o.Owners = r.Value()
+	case "finalizers":
+		o.Finalizers = r.Value()
 	}
 }
 

@@ -44,7 +44,7 @@ func claimed(app *object.Object, key string) bool {
 	if !strings.Contains(app.ManagedFields.Raw, key) {
 		return false
 	}
-	for _, entry := range app.Entries() {
+	for _, entry := range app.Entries {
 		if entry.Applies && entry.OwnsAnnotation(key) && !entry.OwnsAnnotation(AnnotationInjected) {
 			return true
 		}

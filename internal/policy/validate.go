@@ -115,7 +115,7 @@ func nearestKey(key string) string {
 		if known.key == AnnotationInjected || known.key == AnnotationRecord {
 			continue
 		}
-		if distance := levenshtein.ComputeDistance(typed, word(known.key)); nearest == "" || distance <= least {
+		if distance := levenshtein.ComputeDistance(typed, word(known.key)); nearest == "" || distance < least {
 			nearest, least = known.key, distance
 		}
 	}

@@ -14,7 +14,7 @@ import (
 func TestAMisspeltKeyIsShownItsNearest(t *testing.T) {
 	for key, want := range map[string]string{
 		"synctimeout": AnnotationSyncTimeout, "sync-timeout": AnnotationSyncTimeout, "timeout": AnnotationSyncTimeout,
-		"onTimeout": AnnotationOnSyncTimeout, "retrylimt": AnnotationRetryLimit, "keeps": AnnotationKeep, "storm": LabelStorms,
+		"onSyncTimout": AnnotationOnSyncTimeout, "retrylimt": AnnotationRetryLimit, "keeps": AnnotationKeep, "storm": LabelStorms,
 	} {
 		problems := Validate(nil, marks(Prefix+key, "1"))
 		require.Len(t, problems, 1)

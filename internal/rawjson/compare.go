@@ -69,8 +69,8 @@ func (c comparison) compare(at Pointer, before, after Value) bool {
 func comparableParts(a, b Value) bool {
 	return a.IsArray() && b.IsArray() ||
 		a.IsObject() && b.IsObject() ||
-		!a.Exists() && b.IsObject() && Len(b) > 0 ||
-		!b.Exists() && a.IsObject() && Len(a) > 0
+		!a.Exists() && b.IsObject() && b.Raw != "{}" ||
+		!b.Exists() && a.IsObject() && a.Raw != "{}"
 }
 
 func parts(container Value) iter.Seq2[string, Value] {

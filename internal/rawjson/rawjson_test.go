@@ -19,14 +19,19 @@ func FuzzCheck(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, document []byte) {
 		assert.Equal(t, json.Valid(document), Check(document) == nil)
+
+		r := NewReader(string(document))
+		r.Object(func(string) { r.Array(func() { r.Object(func(string) {}) }) })
+		assert.Equal(t, json.Valid(document), r.Finish() == nil)
 	})
 }
 
 func TestCheckBoundsDepthButNotWidth(t *testing.T) {
+	const maxDepth = 10000
 	nested := func(depth int) []byte { return []byte(strings.Repeat("[", depth) + strings.Repeat("]", depth)) }
-	require.NoError(t, Check(nested(MaxDepth)))
-	require.ErrorIs(t, Check(nested(MaxDepth+1)), ErrMalformed)
-	require.NoError(t, Check([]byte("["+strings.Repeat("{},", 3*MaxDepth)+"{}]")))
+	require.NoError(t, Check(nested(maxDepth)))
+	require.ErrorIs(t, Check(nested(maxDepth+1)), ErrMalformed)
+	require.NoError(t, Check([]byte("["+strings.Repeat("{},", 3*maxDepth)+"{}]")))
 }
 
 func FuzzPointer(f *testing.F) {

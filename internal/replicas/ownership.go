@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/syncgov/syncgov/internal/argocd"
 	"github.com/syncgov/syncgov/internal/helm"
 	"github.com/syncgov/syncgov/internal/object"
@@ -15,6 +17,12 @@ import (
 // FieldAt is spec.replicas within the fieldsV1 of a managedFields entry.
 var FieldAt = rawjson.Pointer{"f:spec", "f:replicas"}
 
+// The API server encodes sets of fields in one way only.
+const (
+	specOfReplicas = `{"f:replicas":{}}`
+	onlyReplicas   = `{"f:spec":` + specOfReplicas + `}`
+)
+
 // HelmApplier is how Helm 4 appears in managedFields.
 var HelmApplier = object.Manager{Name: helm.FieldManager, Applies: true}
 
@@ -23,7 +31,7 @@ const hpaManager = "kube-controller-manager"
 
 // Owns says whether an entry, which may be nil, owns spec.replicas.
 func Owns(entry *object.Entry) bool {
-	return entry != nil && entry.Fields.Get("f:spec.f:replicas").Exists()
+	return entry != nil && gjson.Get(entry.Fields, "f:spec.f:replicas").Exists()
 }
 
 // Difference describes a kept count to Argo CD, by the field managers that autoscale the workload.
@@ -41,50 +49,61 @@ func Difference(workload object.Ref, entries []object.Entry) argocd.Difference {
 // Ownership is who owned spec.replicas before a write, and whom the API server gave it to, which
 // happens before admission.
 type Ownership struct {
-	Before, After []object.Entry
-	// Applier is the writer's entry, should the write be a server-side apply.
-	Applier object.Manager
-	// HelmTakesIt lets Helm 4 become the owner, or its next apply would conflict again.
-	HelmTakesIt bool
+	entries []object.Entry
+	// owned and owns are the owners' entries, before and after.
+	owned, owns []object.Entry
+	applier     object.Manager
 }
 
-// givenUp is true when the applier left the field out.
-func (o *Ownership) givenUp() bool {
-	return Owns(object.Find(o.Before, o.Applier)) && !slices.ContainsFunc(o.After, func(entry object.Entry) bool { return Owns(&entry) })
+// ReadOwnership compares the managedFields of a write. The applier is the writer's entry, should
+// the write be a server-side apply.
+func ReadOwnership(before, after *object.Object, applier object.Manager) *Ownership {
+	return &Ownership{entries: after.Entries, owned: owners(before.Entries), owns: owners(after.Entries), applier: applier}
 }
 
-// Stands says whether the new ownership is to be left as it is, although the count is kept. An
-// applier that gave the field up must not get it back: its next apply would remove it again.
-func (o *Ownership) Stands() bool {
-	return o.givenUp() || o.HelmTakesIt && Owns(object.Find(o.After, HelmApplier))
+func owners(entries []object.Entry) []object.Entry {
+	var found []object.Entry
+	for i := range entries {
+		if Owns(&entries[i]) {
+			found = append(found, entries[i])
+		}
+	}
+	return found
 }
+
+// GivenUp is true when the applier left the field out.
+func (o *Ownership) GivenUp() bool { return len(o.owns) == 0 && object.Find(o.owned, o.applier) != nil }
+
+// TakenByHelm is true when Helm 4 has applied the field.
+func (o *Ownership) TakenByHelm() bool { return object.Find(o.owns, HelmApplier) != nil }
 
 // Restore gives spec.replicas back to its owners. Were the writer to keep it, dropping the field
 // from the manifest while syncgov is away would scale the workload to 1.
 func (o *Ownership) Restore(patch *rawjson.Patch) {
-	entries := slices.Clone(o.After)
-	for i, entry := range slices.Backward(o.After) {
+	entries := slices.Clone(o.entries)
+	for i, entry := range slices.Backward(o.entries) {
 		at := entryAt(i)
-		switch owns, owned := Owns(&entry), Owns(object.Find(o.Before, entry.Manager)); {
+		switch owns, owned := object.Find(o.owns, entry.Manager) != nil, object.Find(o.owned, entry.Manager) != nil; {
 		case owns == owned:
-		case owned && entry.Fields.Get("f:spec").Exists():
+		case owned && gjson.Get(entry.Fields, "f:spec").Exists():
 			patch.Add(at.Child("fieldsV1").Child(FieldAt...), "{}")
 		case owned:
-			patch.Add(at.Child("fieldsV1", "f:spec"), `{"f:replicas":{}}`)
-		case rawjson.Len(entry.Fields.Get("f:spec")) > 1:
-			patch.Remove(at.Child("fieldsV1").Child(FieldAt...))
-		case rawjson.Len(entry.Fields) > 1:
-			patch.Remove(at.Child("fieldsV1", "f:spec")) // An empty f:spec would mean owning spec itself.
-		default:
+			patch.Add(at.Child("fieldsV1", "f:spec"), specOfReplicas)
+		case entry.Fields == onlyReplicas:
 			patch.Remove(at)
 			entries = slices.Delete(entries, i, i+1)
+		case gjson.Get(entry.Fields, "f:spec").Raw == specOfReplicas:
+			patch.Remove(at.Child("fieldsV1", "f:spec")) // An empty f:spec would mean owning spec itself.
+		default:
+			patch.Remove(at.Child("fieldsV1").Child(FieldAt...))
 		}
 	}
-	for _, owner := range o.Before {
-		if Owns(&owner) && object.Find(o.After, owner.Manager) == nil {
+	for _, owner := range o.owned {
+		if object.Find(o.entries, owner.Manager) == nil {
 			i, _ := slices.BinarySearchFunc(entries, owner, storedOrder)
 			entries = slices.Insert(entries, i, owner)
-			patch.Add(entryAt(i), onlyReplicas(&owner))
+			// Any other field that the write took from it is rightly gone.
+			patch.Add(entryAt(i), strings.Replace(owner.Text, owner.Fields, onlyReplicas, 1))
 		}
 	}
 }
@@ -101,9 +120,4 @@ func storedOrder(a, b object.Entry) int {
 	}
 	return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Name, b.Name),
 		cmp.Compare(a.APIVersion, b.APIVersion), cmp.Compare(a.Subresource, b.Subresource))
-}
-
-// onlyReplicas is an entry without the other fields that the write took from it.
-func onlyReplicas(entry *object.Entry) string {
-	return strings.Replace(entry.Document.Raw, entry.Fields.Raw, `{"f:spec":{"f:replicas":{}}}`, 1)
 }

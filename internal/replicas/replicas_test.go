@@ -92,7 +92,7 @@ func TestRestore(t *testing.T) {
 		document := func(entries []string) string {
 			return `{"metadata":{"managedFields":[` + strings.Join(entries, ",") + `]}}`
 		}
-		ownership := Ownership{Before: parse(document(test.before)).Entries(), After: parse(document(test.after)).Entries()}
+		ownership := ReadOwnership(parse(document(test.before)), parse(document(test.after)), object.Manager{})
 		var patch rawjson.Patch
 		ownership.Restore(&patch)
 		decoded, err := jsonpatch.DecodePatch(patch.Bytes())

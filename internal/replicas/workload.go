@@ -78,6 +78,6 @@ func VisiblyRemoved(before, after *object.Object, ownership *Ownership) bool {
 	if Count(after) != defaultCount {
 		return false
 	}
-	return !after.Spec.Get("replicas").Exists() || ownership.givenUp() ||
+	return !after.Spec.Get("replicas").Exists() || ownership.GivenUp() ||
 		LastApplied(before).Exists() && after.Annotations.Has(object.LastApplied) && !LastApplied(after).Exists()
 }
