@@ -1,6 +1,7 @@
 package governor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -21,10 +22,11 @@ func (g *governor) enforceDeadline(ctx context.Context, key types.NamespacedName
 	}
 	p, now := g.policyOf(app), g.clock.Now()
 	step := deadline.Next(app, &p, deadline.Controller{
-		Grace:       g.config.Sync.TerminationGrace,
-		QuietSince:  g.backlog.QuietSince(key, now),
-		MayRestart:  g.config.Sync.RestartHungController,
-		RestartedAt: g.restarter.latest(),
+		Grace:        g.config.Sync.TerminationGrace,
+		QuietSince:   g.backlog.QuietSince(key, now),
+		MayRestart:   g.config.Sync.RestartHungController,
+		RestartedAt:  g.restarter.latest(),
+		WindowClosed: func() bool { return g.windowClosed(ctx, app) },
 	}, now)
 
 	if patch := patchFor(app, &step); patch != nil {
@@ -39,6 +41,13 @@ func (g *governor) enforceDeadline(ctx context.Context, key types.NamespacedName
 		return g.restarter.restart(ctx, app)
 	}
 	return until(step.Wake, g.clock.Now()), nil
+}
+
+// windowClosed takes a project that cannot be read as open. Argo CD still enforces its windows.
+func (g *governor) windowClosed(ctx context.Context, app *argocd.App) bool {
+	home := cmp.Or(app.Sync.ControllerNamespace, g.config.ArgoCD.Namespace)
+	project, err := g.client.Get(ctx, apiclient.AppProjects.Named(home, cmp.Or(app.Subject.Project, "default")))
+	return err == nil && app.WindowClosed(&project, g.clock.Now())
 }
 
 func patchFor(app *argocd.App, step *deadline.Step) *rawjson.Patch {

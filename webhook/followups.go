@@ -56,8 +56,8 @@ type keptWrite struct {
 }
 
 type adviceKey struct {
-	object      types.UID
-	forReplicas bool
+	object types.UID
+	remedy string
 }
 
 func newFollowUps(cfg *config.Config, client *apiclient.Client, log logr.Logger, clock clock.PassiveClock, reporter *report.Reporter) *followUps {
@@ -138,7 +138,7 @@ func (f *followUps) argoWrote(req *request, describe func() argocd.Difference) {
 		return
 	}
 	difference := describe()
-	key, now := adviceKey{difference.Object.UID, difference.Managers != nil}, f.clock.Now()
+	key, now := adviceKey{difference.Object.UID, difference.Remedy()}, f.clock.Now()
 
 	home := f.config.ArgoCD.Namespace
 	if account, isAccount := req.serviceAccount(); isAccount && strings.HasSuffix(account.Name, "application-controller") {

@@ -37,7 +37,7 @@ func (h *hooks) keepReplicas(req *request, v *verdict, mode policy.Mode, kind re
 	if !req.dryRun && write.Owner != nil {
 		h.followUps.replicasKept(before.Ref, kind, write)
 		if !write.Removed {
-			h.followUps.argoWrote(req, func() argocd.Difference { return replicas.Difference(before.Ref, before.Entries) })
+			h.followUps.argoWrote(req, func() argocd.Difference { return replicas.KeptDifference(before) })
 		}
 	}
 	// An applier that gave the field up must not get it back, or its next apply would remove it again.

@@ -73,7 +73,7 @@ certs:
   mode: builtin
   # -- The life of the built-in CA. It is replaced with a third left.
   caLifetime: 365d
-  # -- The life of a serving certificate from the built-in CA.
+  # -- The life of a serving certificate from the built-in CA, at most half of the CA's.
   leafLifetime: 30d
   # -- With cert-manager, an existing issuer as `{name, kind, group}`. Without one, the chart makes a CA.
   issuerRef: {}

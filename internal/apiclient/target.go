@@ -11,6 +11,7 @@ type Resource schema.GroupVersionResource
 // The resources that syncgov touches.
 var (
 	Applications       = Resource{"argoproj.io", "v1alpha1", "applications"}
+	AppProjects        = Resource{"argoproj.io", "v1alpha1", "appprojects"}
 	Certificates       = Resource{"cert-manager.io", "v1", "certificates"}
 	ConfigMaps         = Resource{"", "v1", "configmaps"}
 	CRDs               = Resource{"apiextensions.k8s.io", "v1", "customresourcedefinitions"}

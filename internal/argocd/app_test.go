@@ -44,7 +44,7 @@ func TestDecodeKeepsNothingOfTheDocument(t *testing.T) {
 	assert.Equal(t, want, app)
 	assert.Equal(t, "9677b6c", app.Sync.Revision.String())
 	assert.True(t, app.AutoSync)
-	assert.False(t, app.Sync.ByPerson)
+	assert.False(t, app.Sync.Manual)
 }
 
 func TestWhatASyncWaitsFor(t *testing.T) {
@@ -60,6 +60,7 @@ func TestWhatASyncWaitsFor(t *testing.T) {
 		"a hook beside a suspended CronJob": {[]string{health("Suspended")}, NotWaiting, "waiting for hook Job/db-migrate"},
 		"a paused Rollout":                  {[]string{rollout, health("Suspended")}, ForResume, "waiting for suspended Rollout/web"},
 		"one behind a later wave":           {[]string{rollout, health("Missing")}, ForResume, "waiting for suspended Rollout/web"},
+		"a failed one, retried by Argo CD":  {[]string{rollout, health("Degraded"), `{status: {operationState: {retryCount: 1}}}`}, NotWaiting, "waiting for Rollout/web to be healthy"},
 		"a slow Rollout":                    {[]string{rollout, health("Progressing")}, NotWaiting, "waiting for Rollout/web to be healthy"},
 		"a slow Job behind a later wave":    {[]string{message("waiting for healthy state of batch/Job/a and 2 more resources")}, NotWaiting, "waiting for Job/a and 2 more to be healthy"},
 		"a prune, as 3.2 says it":           {[]string{message("Waiting for pruning confirmation of v1/ConfigMap/a")}, ForPruneAnswer, "waiting for consent to prune ConfigMap/a"},
@@ -128,7 +129,7 @@ func TestRetryRepeatsTheOperationAtItsCommit(t *testing.T) {
   info: [{name: Reason, value: theirs}, {name: syncgov.io/record, value: '`+record.String()+`'}]}}}}`)
 	retried, err := apply(decode(document).Retry(1), document)
 	require.NoError(t, err)
-	assert.JSONEq(t, `{"initiatedBy":{"automated":true,"username":"admin"},"retry":{"limit":5},"sync":{"prune":true,"revision":"abc","unknownToUs":true},
+	assert.JSONEq(t, `{"initiatedBy":{"username":"admin"},"retry":{"limit":5},"sync":{"prune":true,"revision":"abc","unknownToUs":true},
 		"info":[{"name":"Reason","value":"theirs"},{"name":"syncgov.io/record","value":"{\"v\":1,\"attempt\":1}"}]}`, rawjson.Parse(retried).Get("operation").Raw)
 }
 

@@ -44,7 +44,7 @@ func Tracker(o *object.Object) (types.NamespacedName, bool) {
 type Difference struct {
 	Object   object.Ref
 	Pointers []rawjson.Pointer
-	// Managers are the field managers that an autoscaler writes as. They are nil for kept values.
+	// Managers are the field managers that an autoscaler writes as. Without them, the pointers are advised.
 	Managers []string
 }
 

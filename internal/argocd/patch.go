@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
@@ -62,19 +61,11 @@ func (a *App) Forget() *rawjson.Patch {
 	return patch
 }
 
-// Retry queues the finished sync again: the same commits with the same options.
+// Retry queues the finished sync again: the same commits, options and initiator.
 func (a *App) Retry(attempt int) *rawjson.Patch {
 	sync, patch := a.Sync, a.unchanged()
 	patch.Copy(storedAt, operationAt)
 	sync.info.write(patch, operationAt, Record{Attempt: attempt})
-
-	// As an automated sync it obeys sync windows that admit only people.
-	initiator := `{"automated":true}`
-	if sync.ByPerson {
-		initiator = `{"automated":true,"username":` + rawjson.Quote(cmp.Or(sync.username, "syncgov")) + `}`
-	}
-	patch.Add(operationAt.Child("initiatedBy"), initiator)
-
 	if sync.multiSource {
 		patch.Add(operationAt.Child("sync", "revisions"), quoteList(sync.Revision))
 	} else if sync.Revision != nil {

@@ -34,11 +34,13 @@ type Sync struct {
 	// Requested is true while the Application has an `operation`. Argo CD ignores a sync without
 	// one. Beside a finished phase, it is the next sync, still queued.
 	Requested bool
-	// ByPerson is true unless auto-sync started it, or we retried one that auto-sync started.
-	ByPerson bool
+	// Manual is true for a person's sync, and for our retry of one.
+	Manual   bool
 	Revision Revision
 	// Newer is what Argo CD has seen since the start and would sync now, if that differs.
 	Newer Revision
+	// OutOfSync is false when the cluster already matches that, so that no sync of it will come.
+	OutOfSync bool
 	// Wait is who holds the sync up on purpose, and Activity what it is doing in any case.
 	Wait     Wait
 	Activity string
@@ -50,7 +52,7 @@ type Sync struct {
 	Annotated bool
 
 	startedAtText string
-	username      string
+	destination   Destination
 	multiSource   bool
 	info          infoSlot
 }
@@ -81,8 +83,9 @@ func decodeSync(o *object.Object) *Sync {
 		inherited, _ := findRecord(operation)
 		sync.Record = Record{StartedAt: sync.StartedAt, Attempt: inherited.Attempt}
 	}
-	sync.username = rawjson.Text(operation.Get("initiatedBy.username"))
-	sync.ByPerson = !operation.Get("initiatedBy.automated").Bool() || sync.username != ""
+	sync.Manual = !operation.Get("initiatedBy.automated").Bool()
+	to := o.Spec.Get("destination")
+	sync.destination = Destination{rawjson.Text(to.Get("server")), rawjson.Text(to.Get("name")), rawjson.Text(to.Get("namespace"))}
 	sync.FinishedAt = state.Get("finishedAt").Time()
 	sync.Message = rawjson.Text(state.Get("message"))
 	sync.ControllerNamespace = rawjson.Text(o.Status.Get("controllerNamespace"))
@@ -115,7 +118,7 @@ func (s *Sync) readRevisions(status, state, operation rawjson.Value) {
 		return
 	}
 	if latest, _ := readRevision(comparison); s.Revision != nil && !slices.Equal(latest, s.Revision) {
-		s.Newer = latest
+		s.Newer, s.OutOfSync = latest, comparison.Get("status").Str == "OutOfSync"
 	}
 }
 

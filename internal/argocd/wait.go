@@ -64,7 +64,8 @@ func suspended(status, state rawjson.Value) bool {
 				return false
 			}
 		}
-		return len(awaited) > 0
+		// Each of Argo CD's retries of a failed Rollout passes this way, and would restart the clock.
+		return len(awaited) > 0 && state.Get("retryCount").Int() == 0
 	default:
 		return false
 	}

@@ -4,6 +4,7 @@ package config
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -92,6 +93,13 @@ type Certs struct {
 type Webhook struct {
 	Port                             int
 	ShutdownDelay, SelfCheckInterval time.Duration
+	ExcludeNamespaces                []string
+}
+
+// Admits says whether writes in a namespace reach the webhook, as the chart's selectors have it.
+func (c *Config) Admits(namespace string) bool {
+	return !slices.Contains(c.Webhook.ExcludeNamespaces, namespace) &&
+		!slices.Contains([]string{c.Install.Namespace, "kube-system", "kube-node-lease"}, namespace)
 }
 
 // LogFormat says how log lines are written.

@@ -20,7 +20,7 @@ sync:
   terminationGrace: 1ms
   rules:
     - {match: {projects: prod, namespaces: ["team-*"]}, syncTimeout: ten, maxTimeout: 1h}
-certs: {caLifetime: 1d}
+certs: {caLifetime: 1s}
 metrics: {port: 8081}
 `))
 	require.Error(t, err)
@@ -31,7 +31,7 @@ metrics: {port: 8081}
 	}
 	assert.ElementsMatch(t, []string{
 		"mode", "selector", "api", "sync.terminationGrace", "sync.rules[0].match.projects", "sync.rules[0].match.namespaces",
-		"sync.rules[0].syncTimeout", "sync.rules[0].maxTimeout", "certs.leafLifetime", "webhook.port, metrics.port, health.port",
+		"sync.rules[0].syncTimeout", "sync.rules[0].maxTimeout", "certs.caLifetime", "webhook.port, metrics.port, health.port",
 	}, fields)
 }
 

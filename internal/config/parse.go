@@ -83,6 +83,7 @@ func read(root *section) *Config {
 		Webhook: Webhook{
 			Port:              webhook.integer("port", 9443, 1, maxPort),
 			ShutdownDelay:     scalar(webhook, "shutdownDelay", 5*time.Second, parseShutdownDelay),
+			ExcludeNamespaces: webhook.strings("excludeNamespaces"),
 			SelfCheckInterval: scalar(webhook, "selfCheckInterval", 5*time.Minute, policy.ParseLimit),
 		},
 		Log: Log{
@@ -105,9 +106,7 @@ func readCerts(s *section) Certs {
 		CALifetime:   s.duration("caLifetime", 365*day, 12*time.Second),
 		LeafLifetime: s.duration("leafLifetime", 30*day, 6*time.Second),
 	}
-	if certs.LeafLifetime > certs.CALifetime/2 {
-		s.fail("leafLifetime", errors.New("it must be at most half of certs.caLifetime"))
-	}
+	certs.LeafLifetime = min(certs.LeafLifetime, certs.CALifetime/2)
 	return certs
 }
 

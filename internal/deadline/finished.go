@@ -13,7 +13,7 @@ import (
 // maxBackoff caps the doubling, unless the first wait is longer already.
 const maxBackoff = 10 * time.Minute
 
-func (c judged) finished() Step {
+func (c judged) finished(controller Controller) Step {
 	record := c.sync.Record
 	switch {
 	case c.policy.Mode != policy.Enforce:
@@ -26,6 +26,10 @@ func (c judged) finished() Step {
 	retryAt, pending := RetryAt(c.app, c.policy)
 	if !pending || c.now.Before(retryAt) {
 		return Step{Wake: retryAt}
+	}
+	if controller.WindowClosed() { // Queued now, it would sit in the way of a person's sync.
+		message := c.subject() + " is due for a retry, which waits for " + string(argocd.ForWindow) + "."
+		return Step{Notice: c.notice(report.SyncWaiting, message), Wake: c.now.Add(windowRecheck)}
 	}
 	next := argocd.Record{Attempt: record.Attempt + 1}
 	return Step{Action: Retry, Record: next, Notice: c.notice(report.SyncRetried, c.retryMessage(next.Attempt))}
@@ -62,7 +66,7 @@ func (c judged) sequel(cause argocd.Cause) policy.OnTimeout {
 
 // mayRetry is false too when a person has switched auto-sync off under an automated sync.
 func mayRetry(app *argocd.App, p *policy.Sync) bool {
-	return app.Sync.Record.Attempt < p.RetryLimit && !newerWillSync(app) && !app.Deleting && (app.AutoSync || app.Sync.ByPerson)
+	return app.Sync.Record.Attempt < p.RetryLimit && !newerLeads(app) && !app.Deleting && (app.AutoSync || app.Sync.Manual)
 }
 
 // promised says whether a sequel was announced and is still the policy. So a changed annotation
@@ -79,11 +83,7 @@ func RetryAt(app *argocd.App, p *policy.Sync) (time.Time, bool) {
 	if !promised(app, p, policy.Retry) || !mayRetry(app, p) || app.Sync.Requested {
 		return time.Time{}, false
 	}
-	ended := app.Sync.Record.TerminatedAt
-	if app.Sync.FinishedAt.After(ended) {
-		ended = app.Sync.FinishedAt
-	}
-	return ended.Add(backoff(app, p)), true
+	return later(app.Sync.Record.TerminatedAt, app.Sync.FinishedAt).Add(backoff(app, p)), true
 }
 
 // backoff adds up to a tenth, so that syncs which failed together do not return together. The

@@ -60,8 +60,10 @@ func (c judged) outlook(record argocd.Record) string {
 		return "automated syncs are held, new commits too, until " + Release(c.app)
 	case record.Then == policy.Retry:
 		return fmt.Sprintf("retry %d of %d in %s", record.Attempt+1, c.policy.RetryLimit, seconds(backoff(c.app, c.policy)))
-	case newerWillSync(c.app):
+	case newerLeads(c.app) && c.sync.OutOfSync:
 		return "the newer " + short(c.sync.Newer) + " comes next"
+	case newerLeads(c.app):
+		return "the cluster already matches the newer " + short(c.sync.Newer)
 	}
 	text := "the next commit syncs by itself, and self-heal rests until then"
 	if !c.app.AutoSync {
@@ -84,11 +86,8 @@ func (c judged) retryMessage(attempt int) string {
 }
 
 func (c judged) waitingMessage() string {
-	text := fmt.Sprintf("%s has run %s and waits for %s.", c.subject(), seconds(c.now.Sub(c.sync.StartedAt)), c.sync.Wait)
-	if c.sync.Phase == argocd.Terminating {
-		return text + " Argo CD finishes the termination then."
-	}
-	return text + " Not terminated; its clock starts again when it is released."
+	return fmt.Sprintf("%s has run %s and waits for %s. Not terminated; its clock starts again when it is released.",
+		c.subject(), seconds(c.now.Sub(c.sync.StartedAt)), c.sync.Wait)
 }
 
 func (c judged) hungMessage(record argocd.Record, controller Controller) string {

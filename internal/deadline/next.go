@@ -50,7 +50,13 @@ type Controller struct {
 	MayRestart bool
 	// RestartedAt is the latest restart that is known.
 	RestartedAt time.Time
+	// WindowClosed says whether a sync window forbids this sync now. It costs a call, so it is
+	// asked only before a retry, and before a sync is called hung.
+	WindowClosed func() bool
 }
+
+// windowRecheck is how often a closed window is looked at. Projects are not watched.
+const windowRecheck = 30 * time.Second
 
 // Next says what a sync needs now, and when to look again.
 func Next(app *argocd.App, p *policy.Sync, controller Controller, now time.Time) Step {
@@ -62,7 +68,7 @@ func Next(app *argocd.App, p *policy.Sync, controller Controller, now time.Time)
 		step = Step{Action: Forget}
 	case c.sync == nil:
 	case c.sync.Phase.Finished():
-		step = c.finished()
+		step = c.finished(controller)
 	case c.sync.Phase == argocd.Terminating:
 		step = c.terminating(controller)
 	default:
@@ -94,3 +100,10 @@ func (c judged) notice(reason report.Reason, message string) report.Notice {
 
 // stamp is the present as a record keeps it.
 func (c judged) stamp() time.Time { return c.now.UTC().Truncate(time.Millisecond) }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -37,7 +37,7 @@ func given(changes ...change) *situation {
 		policy: policy.Sync{Mode: policy.Enforce, Settings: policy.Settings{
 			Timeout: 10 * time.Minute, OnTimeout: policy.WaitForUpdate, RetryLimit: 3, RetryBackoff: time.Minute,
 		}},
-		controller: Controller{Grace: 2 * time.Minute, QuietSince: at(10)},
+		controller: Controller{Grace: 2 * time.Minute, QuietSince: at(10), WindowClosed: func() bool { return false }},
 	}
 	s.app.Sync = &s.sync
 	for _, apply := range changes {
@@ -54,14 +54,15 @@ func audit(s *situation)      { s.policy.Mode = policy.Audit }
 func retries(s *situation)    { s.policy.OnTimeout = policy.Retry }
 func fails(s *situation)      { s.policy.OnTimeout = policy.Fail }
 func supersedes(s *situation) { s.policy.SupersedeAfter = 2 * time.Minute }
-func newer(s *situation)      { s.sync.Newer = argocd.Revision{"v2"} }
-func byPerson(s *situation)   { s.sync.ByPerson = true }
+func newer(s *situation)      { s.sync.Newer, s.sync.OutOfSync = argocd.Revision{"v2"}, true }
+func byPerson(s *situation)   { s.sync.Manual = true }
 func manual(s *situation)     { s.app.AutoSync = false }
 func deleting(s *situation)   { s.app.Deleting = true }
 func paused(s *situation)     { s.sync.Wait = argocd.ForResume }
 func seenPaused(s *situation) { s.sync.Record.Waiting = true }
 func orphaned(s *situation)   { s.sync.Requested = false }
 func mayRestart(s *situation) { s.controller.MayRestart = true }
+func window(s *situation)     { s.controller.WindowClosed = func() bool { return true } }
 func hung(s *situation)       { s.sync.Record.Hung = true }
 
 func terminating(s *situation) {
@@ -101,6 +102,7 @@ func TestNext(t *testing.T) {
 		{"something newer waits, but it is young", []change{supersedes, newer}, 1, Nothing, "", 2},
 		{"superseded", []change{supersedes, newer}, 2, Terminate, report.SyncSuperseded, never},
 		{"a person's sync is not", []change{supersedes, newer, byPerson}, 5, Nothing, "", 10},
+		{"nor when the newer one changes nothing", []change{supersedes, newer, func(s *situation) { s.sync.OutOfSync = false }}, 5, Nothing, "", 10},
 		{"nor when auto-sync is off", []change{supersedes, newer, manual}, 5, Nothing, "", 10},
 
 		{"a pause is noted", []change{paused}, 1, Remember, "", 10},
@@ -111,7 +113,9 @@ func TestNext(t *testing.T) {
 		{"within the grace", []change{terminating}, 11, Nothing, report.SyncTimedOut, 12},
 		{"past the grace", []change{terminating}, 12, Remember, report.SyncHung, never},
 		{"a person's termination hangs too", []change{func(s *situation) { s.sync.Phase = argocd.Terminating }}, 12, Remember, report.SyncHung, never},
-		{"behind a window it is not hung", []change{terminating, func(s *situation) { s.sync.Wait = argocd.ForWindow }}, 60, Nothing, report.SyncWaiting, never},
+		{"behind a window it is not hung", []change{terminating, window, seenPaused}, 60, Nothing, report.SyncWaiting, 60.5},
+		{"when that opens, Argo CD is woken", []change{terminating, seenPaused}, 60, Remember, "", never},
+		{"and gets its grace", []change{terminating, func(s *situation) { s.sync.Record.ReleasedAt = at(60) }}, 61, Nothing, report.SyncTimedOut, 62},
 		{"a removed operation is put back", []change{terminating, orphaned}, 10, Terminate, "", never},
 		{"but once only", []change{terminating, orphaned, func(s *situation) { s.sync.Record.Requeued = true }}, 60, Nothing, "", never},
 		{"hung stays hung", []change{terminating, hung}, 60, Nothing, report.SyncHung, never},
@@ -123,6 +127,7 @@ func TestNext(t *testing.T) {
 		{"a success does not", []change{failed, func(s *situation) { s.sync.Phase = argocd.Succeeded }}, 10, Forget, "", never},
 		{"waitForUpdate rests", []change{closed}, 60, Nothing, "", never},
 		{"retry", []change{retries, closed}, 11.1, Retry, report.SyncRetried, never},
+		{"not while a window is closed", []change{retries, closed, window}, 60, Nothing, report.SyncWaiting, 60.5},
 		{"not past the limit", []change{retries, closed, func(s *situation) { s.sync.Record.Attempt = 3 }}, 60, Nothing, "", never},
 		{"not over a queued operation", []change{retries, closed, func(s *situation) { s.sync.Requested = true }}, 60, Nothing, "", never},
 		{"not when a newer revision will sync", []change{retries, closed, newer}, 60, Nothing, "", never},

@@ -11,11 +11,8 @@ import (
 // Due says when a running sync is to be ended, and why. The zero time means never.
 func Due(app *argocd.App, p *policy.Sync) (time.Time, argocd.Cause) {
 	sync := app.Sync
-	start := sync.StartedAt
-	if sync.Record.ReleasedAt.After(start) {
-		start = sync.Record.ReleasedAt
-	}
-	supersedable := p.SupersedeAfter > 0 && !sync.ByPerson && newerWillSync(app)
+	start := later(sync.StartedAt, sync.Record.ReleasedAt)
+	supersedable := p.SupersedeAfter > 0 && !sync.Manual && newerLeads(app) && sync.OutOfSync
 	switch {
 	case supersedable && (p.Timeout == 0 || p.SupersedeAfter < p.Timeout):
 		return start.Add(p.SupersedeAfter), argocd.Superseded
@@ -26,7 +23,8 @@ func Due(app *argocd.App, p *policy.Sync) (time.Time, argocd.Cause) {
 	}
 }
 
-func newerWillSync(app *argocd.App) bool { return app.AutoSync && app.Sync.Newer != nil }
+// newerLeads is true when auto-sync follows a newer revision, so that ours is not to be tried again.
+func newerLeads(app *argocd.App) bool { return app.AutoSync && app.Sync.Newer != nil }
 
 func (c judged) running() Step {
 	record := c.sync.Record

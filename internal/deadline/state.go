@@ -37,7 +37,7 @@ func StateOf(app *argocd.App, p *policy.Sync) State {
 		return Ended
 	case sync == nil || sync.Phase.Finished():
 		return Idle
-	case sync.Wait != argocd.NotWaiting:
+	case sync.Wait != argocd.NotWaiting && sync.Phase != argocd.Terminating:
 		return Waiting
 	case sync.Phase != argocd.Terminating:
 		return Running

@@ -17,19 +17,22 @@ const (
 // terminating also serves a sync that a person terminated, since that can hang just as well.
 func (c judged) terminating(controller Controller) Step {
 	record := c.sync.Record
-	hungAt := controller.QuietSince.Add(controller.Grace)
+	hungAt := later(controller.QuietSince, record.ReleasedAt).Add(controller.Grace)
 	switch {
 	case !c.sync.Requested && record.Requeued:
 		return Step{}
 	case !c.sync.Requested:
 		record.Requeued = true
 		return Step{Action: Terminate, Record: record}
-	case c.sync.Wait == argocd.ForWindow:
-		return Step{Notice: c.notice(report.SyncWaiting, c.waitingMessage())}
 	case record.Hung:
 		return c.hung(controller)
 	case c.now.Before(hungAt):
 		return Step{Notice: c.endedNotice(record), Wake: hungAt}
+	case c.sync.Wait == argocd.ForWindow || controller.WindowClosed():
+		return c.behindWindow()
+	case record.Waiting: // The write also wakes Argo CD, which gets its grace anew.
+		record.Waiting, record.ReleasedAt = false, c.stamp()
+		return Step{Action: Remember, Record: record}
 	}
 	record.Hung = true
 	if record.TerminatedAt.IsZero() {
@@ -37,6 +40,17 @@ func (c judged) terminating(controller Controller) Step {
 	}
 	message := c.hungMessage(record, controller)
 	return Step{Action: Remember, Record: record, Message: message, Notice: c.notice(report.SyncHung, message)}
+}
+
+// behindWindow is no hang: Argo CD 3.2 leaves a termination unanswered while a window is closed.
+func (c judged) behindWindow() Step {
+	message := c.subject() + " is terminating, and Argo CD may not finish that until a sync window opens."
+	step := Step{Notice: c.notice(report.SyncWaiting, message), Wake: c.now.Add(windowRecheck)}
+	if record := c.sync.Record; !record.Waiting {
+		record.Waiting = true
+		step.Action, step.Record = Remember, record
+	}
+	return step
 }
 
 // hung leaves the phase alone: closing the operation from outside would free no worker.

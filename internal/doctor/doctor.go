@@ -11,7 +11,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/syncgov/syncgov/internal/apiclient"
 	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/report"
 	"github.com/syncgov/syncgov/internal/selfcheck"
 	"github.com/syncgov/syncgov/internal/survey"
@@ -35,6 +37,7 @@ type Check string
 // The checks, in the order that they run.
 const (
 	Webhook   Check = "webhook"
+	Labels    Check = "labels"
 	Syncs     Check = "syncs"
 	Replicas  Check = "replicas"
 	HelmLoops Check = "helm"
@@ -72,6 +75,7 @@ func Examine(ctx context.Context, s *survey.Survey, namespace string, now time.T
 		clean string
 	}{
 		{Webhook, e.checkWebhook, "The API server reaches the webhook."},
+		{Labels, e.checkNamespaces, "No namespace has a syncgov.io/ label that cannot be used."},
 		{Syncs, e.checkSyncs, "No sync is past its deadline."},
 		{Replicas, e.checkReplicas, "No manifest is seen to set the replicas of an autoscaled workload."},
 		{HelmLoops, e.checkHelm, "No Helm release is looping."},
@@ -118,6 +122,15 @@ func (e *examination) checkWebhook(ctx context.Context) ([]Finding, error) {
 			"Check that the pods are ready, and that the API server may connect to their port %d.", e.Config.Webhook.Port),
 		Fix: fmt.Sprintf("kubectl get pods -n %s -l app.kubernetes.io/name=syncgov", e.Config.Install.Namespace),
 	}}, nil
+}
+
+func (e *examination) checkNamespaces(ctx context.Context) (findings []Finding, err error) {
+	_, err = e.Client.List(ctx, apiclient.Namespaces.Named("", e.namespace), func(namespace *object.Object) {
+		for _, problem := range policy.Validate(namespace.Labels, namespace.Annotations) {
+			findings = append(findings, Finding{Level: Warning, Object: namespace.String(), Message: problem.String()})
+		}
+	})
+	return findings, err
 }
 
 // Print writes findings for people.

@@ -27,6 +27,7 @@ func (e *examination) checkReplicas(ctx context.Context) ([]Finding, error) {
 	var findings []Finding
 	for i := range e.autoscaled {
 		workload := &e.autoscaled[i]
+		findings = append(findings, e.halfOptedOut(workload)...)
 		setter, err := e.replicasSetter(ctx, &workload.Object)
 		if err != nil {
 			return findings, err
@@ -36,18 +37,39 @@ func (e *examination) checkReplicas(ctx context.Context) ([]Finding, error) {
 		}
 		finding := Finding{Level: Warning, Object: named(workload.Ref), Message: fmt.Sprintf(
 			"%s, and %s runs it at %d. ", setter, workload.scaler, replicas.Count(&workload.Object))}
-		switch covered := e.Config.Replicas.Enabled && replicas.Managed(&workload.Object) && e.Mode(&workload.Object) == policy.Enforce; {
+		switch covered := e.Config.Replicas.Enabled && e.Config.Admits(workload.Namespace) && replicas.Managed(&workload.Object) && e.Mode(&workload.Object) == policy.Enforce; {
 		case covered && e.Installed:
 			finding.Level, finding.Message = Info, finding.Message+"syncgov keeps the live count."
 		case covered:
 			finding.Message += "Each deploy resets the count; syncgov would keep it."
 		default:
 			finding.Message += "Each deploy resets the count, and syncgov does not cover this workload."
-			finding.Fix = fmt.Sprintf("kubectl label --overwrite -n %s %s %s=enforce", workload.Namespace, strings.ToLower(workload.String()), policy.LabelMode)
+			if !replicas.Managed(&workload.Object) {
+				finding.Fix = labelCommand(workload.Namespace, workload.String(), policy.Enforce)
+			}
 		}
 		findings = append(findings, finding)
 	}
 	return findings, nil
+}
+
+func labelCommand(namespace, kindAndName string, mode policy.Mode) string {
+	return fmt.Sprintf("kubectl label --overwrite -n %s %s %s=%s", namespace, strings.ToLower(kindAndName), policy.LabelMode, mode)
+}
+
+// halfOptedOut finds a Helm 4 workload that has opted out while its autoscaler has not. The hook on
+// /scale can see only the autoscaler's labels.
+func (e *examination) halfOptedOut(workload *autoscaledWorkload) []Finding {
+	hooked := e.Config.Replicas.Enabled && e.Config.Replicas.HelmScaleHook && e.Config.Admits(workload.Namespace) &&
+		workload.scaler.Selected && e.NamespaceMode(workload.Namespace).Narrow(workload.scaler.Labels) == policy.Enforce
+	mode := e.Mode(&workload.Object)
+	if !hooked || mode == policy.Enforce || !replicas.Owns(object.Find(workload.Entries, replicas.HelmApplier)) {
+		return nil
+	}
+	return []Finding{{
+		Level: Warning, Object: named(workload.Ref), Fix: labelCommand(workload.Namespace, workload.scaler.String(), mode),
+		Message: fmt.Sprintf("Its mode is %s, but that of %s is not, so a Helm 4 upgrade resets the count where it would have stopped at a conflict.", mode, workload.scaler),
+	}}
 }
 
 func (e *examination) findAutoscaled(ctx context.Context) error {

@@ -26,11 +26,15 @@ func (e *examination) checkSyncs(ctx context.Context) (findings []Finding, err e
 		for _, problem := range app.Policy.Ignored {
 			add(Warning, problem.String(), "")
 		}
+		if app.Policy.OnTimeout == policy.Fail && !e.Config.Admits(app.Namespace) {
+			add(Warning, "onSyncTimeout is fail, but its namespace never reaches the webhook, so nothing can be held.", "")
+		}
 
 		// In audit mode, the governor's own decision says what would happen.
 		audit := app.Policy
 		audit.Mode = policy.Audit
-		notice := deadline.Next(app.App, &audit, deadline.Controller{Grace: e.Config.Sync.TerminationGrace, QuietSince: e.now}, e.now).Notice
+		controller := deadline.Controller{Grace: e.Config.Sync.TerminationGrace, QuietSince: e.now, WindowClosed: func() bool { return false }}
+		notice := deadline.Next(app.App, &audit, controller, e.now).Notice
 		switch now := status.Of(app); {
 		case now.NeedsAttention():
 			add(Warning, fmt.Sprintf("It is %s: %s.", now.State, now.Detail), "")

@@ -127,7 +127,7 @@ func Wrote(written *object.Object, fieldManager string) bool {
 	if !written.Annotations.Has(ReleaseAnnotation) {
 		return false
 	}
-	if fieldManager == "" || strings.Contains(strings.ToLower(fieldManager), FieldManager) {
+	if strings.Contains(strings.ToLower(fieldManager), FieldManager) {
 		return true
 	}
 	for _, entry := range written.Entries {

@@ -10,8 +10,8 @@ import (
 
 const day = 24 * time.Hour
 
-// MaxDuration is the longest finite duration. More is a slip, such as milliseconds for seconds.
-const MaxDuration = 365 * day
+// MaxDuration is the longest finite duration. More is a slip.
+const MaxDuration = 3650 * day
 
 var (
 	durationTerm = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)\s*([a-z]*)\s*`)
@@ -81,7 +81,7 @@ func parseDuration(text string) (duration time.Duration, problem string) {
 		total += number * float64(unit)
 	}
 	if total > float64(MaxDuration) {
-		return 0, "is longer than 365d"
+		return 0, "is longer than 3650d"
 	}
 	duration = time.Duration(total).Round(time.Millisecond)
 	if duration == 0 && total > 0 {

@@ -29,7 +29,7 @@ func TestParseLimitNamesTheCause(t *testing.T) {
 	for cause, texts := range map[string][]string{
 		"is empty":                 {"", " \r\n"},
 		"is negative":              {"-1", " -10m"},
-		"is longer than 365d":      {"366d", "9223372036854775808", "99999999999999999999h"},
+		"is longer than 3650d":     {"3651d", "9223372036854775808", "99999999999999999999h"},
 		"is shorter than a second": {"500ms", "0.5"},
 		"is too short":             {"0.0000001"},
 		"is not a duration":        {"ten", "10x", "1h30", "10 20", "1,5h", "1e3", "NaN", "m", "1..5h", "1 month", "10:00", strings.Repeat("1s", 1000)},

@@ -46,6 +46,16 @@ func Difference(workload object.Ref, entries []object.Entry) argocd.Difference {
 	return argocd.Difference{Object: workload.Clone(), Pointers: []rawjson.Pointer{At}, Managers: managers}
 }
 
+// KeptDifference is Difference for a count that was just kept. Until an autoscaler has scaled, or
+// after kubectl scale, it does not own the field, and only a pointer makes Argo CD overlook it.
+func KeptDifference(workload *object.Object) argocd.Difference {
+	difference := Difference(workload.Ref, workload.Entries)
+	if !slices.ContainsFunc(owners(workload.Entries), func(owner object.Entry) bool { return slices.Contains(difference.Managers, owner.Name) }) {
+		difference.Managers = nil
+	}
+	return difference
+}
+
 // Ownership is who owned spec.replicas before a write, and whom the API server gave it to, which
 // happens before admission.
 type Ownership struct {

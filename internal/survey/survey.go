@@ -103,7 +103,12 @@ func (s *Survey) Mode(o *object.Object) policy.Mode {
 	if !s.Config.Selector.Matches(o.Labels) {
 		return policy.Off
 	}
-	return s.Config.Mode.Narrow(s.namespaces[o.Namespace]).Narrow(o.Labels)
+	return s.NamespaceMode(o.Namespace).Narrow(o.Labels)
+}
+
+// NamespaceMode is the mode before an object's own label.
+func (s *Survey) NamespaceMode(namespace string) policy.Mode {
+	return s.Config.Mode.Narrow(s.namespaces[namespace])
 }
 
 // Application is an Application with its policy.

@@ -41,6 +41,11 @@ func (r *report) add(measure, syncgov, beside, ratio string, outcome verdict) {
 	r.rows = append(r.rows, row)
 }
 
+// compare adds a row for a time that may be at most a multiple of the contender's.
+func (r *report) compare(measure string, ours, theirs time.Duration, contender string, most float64) {
+	r.add(measure, micros(ours), micros(theirs)+", "+contender, fmt.Sprintf("%.2f×", ratio(ours, theirs)), against(fmt.Sprint(most, "×"), ratio(ours, theirs) <= most))
+}
+
 func (r *report) markdown() string {
 	var text strings.Builder
 	text.WriteString("\n| Measure | syncgov | Beside it | Ratio | Target |\n|---|---|---|---|---|\n" + strings.Join(r.rows, ""))

@@ -150,6 +150,12 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+func TestAKeyLeftEmptyMeansNone(t *testing.T) {
+	const emptied = `{selector: null, podLabels: null, podAnnotations: null, resources: null, tolerations: null, keep: {kinds: null},
+  sync: {rules: null}, webhook: {excludeNamespaces: null}, metrics: {dashboard: {enabled: true, labels: null}}}`
+	assert.Equal(t, configOf(t, ""), configOf(t, emptied))
+}
+
 func TestTheSchemaRefusesSlips(t *testing.T) {
 	for values, field := range map[string]string{
 		"replicaCont: 3":                                     "replicaCont",
@@ -158,6 +164,8 @@ func TestTheSchemaRefusesSlips(t *testing.T) {
 		"sync: {defaults: {syncTimeout: 3 weeks}}":           "syncTimeout",
 		"sync: {defaults: {syncTimeout: -5}}":                "syncTimeout",
 		"sync: {rules: [{match: {project: a}}]}":             "project",
+		"health: {port: 8080}":                               "must all differ",
+		"webhook: {shutdownDelay: 30s}":                      "shutdownDelay",
 		"webhook: {timeoutSeconds: 30}":                      "timeoutSeconds",
 		"keep: {kinds: [{resource: '*'}]}":                   "resource",
 		"storms: {kinds: [{apiGroup: a, resource: leases}]}": "resource",

@@ -57,10 +57,6 @@ func TestWithTheEntryAnAutoscaledApplicationStaysSynced(t *testing.T) {
 			workload, hpa := manifests.Workload{Kind: shape.kind, Replicas: "2", Spec: "minReadySeconds: 5"}, manifests.HPA(shape.kind, 7)
 			a.repository.Commit(workload.String(), hpa)
 			ownerSettles := shape.create(a, manifests.Application{SyncPolicy: manifests.SelfHeal + ", syncOptions: [" + shape.options + "]"})
-			a.destination.AwaitField(resource, "web", "metadata.name", "web")
-			if shape.kind == manifests.Rollout { // The HPA needs the selector that the Rollouts controller reports.
-				a.destination.Patch(resource, "web/status", `{status: {selector: app=web}}`)
-			}
 			a.destination.AwaitField(resource, "web", "spec.replicas", "7")
 			counts := a.destination.Record(resource, "web", "spec.replicas")
 			a.awaitSynced()
@@ -83,6 +79,19 @@ func TestWithTheEntryAnAutoscaledApplicationStaysSynced(t *testing.T) {
 			ownerSettles()
 		})
 	}
+}
+
+func TestWhereTheHPAHasNeverScaledAnEventGivesAPointer(t *testing.T) {
+	t.Parallel()
+	a, hpa := newApp(t, shared.argo), manifests.HPA(manifests.Deployment, 2)
+	a.repository.Commit(manifests.Workload{Replicas: "2"}.String(), hpa)
+	directly(a, manifests.Application{})
+	a.awaitSynced()
+	a.push(manifests.Workload{Replicas: "3"}.String(), hpa)
+	_, advice, _ := strings.Cut(a.AwaitEvent(a.name, "DiffNotIgnored"), "Add to the Application's spec: ")
+	a.Patch(cluster.Applications, a.name, "spec: {"+advice+"}")
+	a.awaitSynced()
+	assert.EqualValues(t, 2, a.destination.Get(cluster.Deployments, "web").Get("spec.replicas").Int())
 }
 
 func TestOneCommitThatSwapsReplicasForAnHPACausesNoDip(t *testing.T) {

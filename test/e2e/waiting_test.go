@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,30 +49,55 @@ func TestAPruneConfirmationIsReportedNotTerminated(t *testing.T) {
 	})
 }
 
-func TestAClosedSyncWindowHoldsARetryBackAndIsReported(t *testing.T) {
-	t.Parallel()
-	a := newApp(t, shared.argo)
-	project := func(windows string) {
+// slowJob is in the first wave. The sync waits for it until the test completes it.
+const slowJob = `{apiVersion: batch/v1, kind: Job, metadata: {name: seed},
+  spec: {template: {spec: {restartPolicy: Never, containers: [{name: seed, image: "seed:1"}]}}}}`
+
+const freeze = `{kind: deny, schedule: "* * * * *", duration: 1h, applications: ["*"], manualSync: true}`
+
+// startInProject begins a sync that waits for slowJob, in a project whose windows the test sets.
+func startInProject(t *testing.T, annotations []string) (a *app, setWindows func(string)) {
+	a = newApp(t, shared.argo)
+	setWindows = func(windows string) {
 		a.Apply(fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: %s},
   spec: {sourceRepos: ["*"], destinations: [{server: "*", namespace: "*"}], syncWindows: [%s]}}`, a.name, windows))
 	}
-	project("")
-	// The first try is stuck on a Job that the test completes before the retry.
-	job := `{apiVersion: batch/v1, kind: Job, metadata: {name: seed},
-  spec: {template: {spec: {restartPolicy: Never, containers: [{name: seed, image: "seed:1"}]}}}}`
-	a.repository.Commit(job, manifests.ConfigMap("settings", "last", "argocd.argoproj.io/sync-wave=1"))
-	directly(a, manifests.Application{Project: a.name, Annotations: limits("8s", "onSyncTimeout=retry", "retryBackoff=5s")})
+	setWindows("")
+	a.repository.Commit(slowJob, manifests.ConfigMap("settings", "last", "argocd.argoproj.io/sync-wave=1"))
+	directly(a, manifests.Application{Project: a.name, Annotations: annotations})
+	return a, setWindows
+}
+
+func TestASyncCaughtByAWindowIsReportedNotTerminated(t *testing.T) {
+	t.Parallel()
+	a, setWindows := startInProject(t, limits("15s"))
+	a.awaitMessage("Running", "waiting for healthy state")
+	refreshUntil := func(what string, holds func(message string) bool) {
+		a.Await(what, func() bool {
+			a.Refresh(a.name)
+			return holds(a.get().Get(manifests.Message).Str)
+		})
+	}
+	blocked := func(message string) bool { return strings.Contains(message, "blocked by sync window") }
+	setWindows(freeze)
+	refreshUntil("the window blocks it", blocked)
+	a.outlasts("a sync window to open", func() {
+		completeJob(a.destination, "seed")
+		setWindows("")
+		refreshUntil("it goes on", func(message string) bool { return !blocked(message) })
+	})
+}
+
+func TestAClosedWindowHoldsARetryBack(t *testing.T) {
+	t.Parallel()
+	a, setWindows := startInProject(t, limits("8s", "onSyncTimeout=retry", "retryBackoff=5s"))
 	a.awaitMessage("Failed", "waiting for Job/seed to be healthy. Terminated; retry 1 of 3")
-	project(`{kind: deny, schedule: "* * * * *", duration: 1h, applications: ["*"], manualSync: true}`)
+	setWindows(freeze)
 	completeJob(a.destination, "seed")
 
-	assert.Contains(t, a.AwaitEvent(a.name, "SyncWaiting"), "a sync window to open")
-	a.Throughout(calm, "nothing is deployed", func() bool { return !a.destination.Get(cluster.ConfigMaps, "settings").Exists() })
-	project("")
-	a.Await("the retry goes on", func() bool {
-		a.Refresh(a.name)
-		return a.destination.Get(cluster.ConfigMaps, "settings").Exists()
-	})
+	assert.Contains(t, a.AwaitEvent(a.name, "SyncWaiting"), "is due for a retry, which waits for a sync window to open")
+	a.Throughout(calm, "no operation is in a person's way", func() bool { return !a.get().Get("operation").Exists() })
+	setWindows("")
 	a.awaitValue("last")
-	assert.Len(t, a.Events(a.name, "SyncTimedOut"), 1)
+	assert.Len(t, a.Events(a.name, "SyncRetried"), 1)
 }

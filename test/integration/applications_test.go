@@ -43,7 +43,7 @@ func TestValidation(t *testing.T) {
 		"syncgov.io/syncTimeout=ten":          `syncgov.io/syncTimeout: "ten" is not a duration; write 600, 10m or unlimited.`,
 		"syncgov.io/syncTimeout=-5m":          "is negative",
 		"syncgov.io/syncTimeout=":             "is empty",
-		"syncgov.io/syncTimeout=99999999999h": "is longer than 365d",
+		"syncgov.io/syncTimeout=99999999999h": "is longer than 3650d",
 		"syncgov.io/onSyncTimeout=explode":    "write waitForUpdate, retry or fail",
 		"syncgov.io/synctimout=10m":           "did you mean syncgov.io/syncTimeout?",
 		"syncgov.io/mode=audit":               "move it to metadata.labels",
@@ -53,6 +53,9 @@ func TestValidation(t *testing.T) {
 	}
 	_, err := c.TryCreate(cluster.Deployments, manifests.Workload{Labels: []string{"syncgov.io/mode=of"}}.String())
 	require.ErrorContains(t, err, "write enforce, audit or off")
+
+	_, err = c.TryPatch(cluster.Namespaces, c.Namespace, `{metadata: {labels: {syncgov.io/mode: disabled}}}`)
+	require.ErrorContains(t, err, `"disabled" is not a mode`)
 
 	said := c.Apply(manifests.Application{Name: "audited", Labels: []string{"syncgov.io/mode=audit"}, Annotations: []string{"syncgov.io/syncTimeout=ten"}}.String())
 	assert.Contains(t, said, "Warning: Would be refused: syncgov.io/syncTimeout")

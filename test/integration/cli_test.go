@@ -73,13 +73,18 @@ func TestDoctorBeforeInstalling(t *testing.T) {
 		c.Helm(tools.Helm4, "upgrade", "--install", "db", chart)
 	}
 
-	reader := c.AsController("reader")
-	c = reader
+	halfOut := c.NewNamespace("syncgov.io/mode=disabled")
+	halfOut.Helm(tools.Helm4, "install", "web", c.WriteChart(manifests.Workload{Replicas: "2", Labels: []string{"syncgov.io/mode=off"}}.String()))
+	halfOut.Apply(manifests.HPA(manifests.Deployment, 1))
+
+	c = c.AsController("reader")
 	found := findings()
 	for _, want := range []string{
 		"warning gitops/Application/stuck: Sync of 9964e4e ran 3h",
 		"warning default/Deployment/web: Its applied manifest sets 2 replicas, and HorizontalPodAutoscaler/web runs it at 8.",
 		"/StatefulSet/web: Helm release web sets 2 replicas",
+		`: syncgov.io/mode: "disabled" is not a mode`,
+		"horizontalpodautoscaler/web syncgov.io/mode=off",
 		"warning default/Release/db: Its last 3 revisions",
 		`resource.customizations.ignoreDifferences.apps_Deployment: "managedFieldsManagers: [kube-controller-manager, vpa-recommender]"`,
 		"Argo CD ends every sync after 5m, and syncgov's longest limit is 1h.",

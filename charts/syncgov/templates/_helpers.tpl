@@ -35,11 +35,15 @@ labels:
 
 {{/* The configuration file: the values that the binary reads, under the same names. */}}
 {{- define "syncgov.config" -}}
+{{- $ports := list .Values.webhook.port .Values.metrics.port .Values.health.port | toStrings -}}
+{{- if or (ne (len (uniq $ports)) 3) (eq (toString .Values.service.port) (toString .Values.metrics.port)) -}}
+{{- fail "webhook.port, metrics.port and health.port must all differ, and service.port must differ from metrics.port" -}}
+{{- end -}}
 {{- $config := pick .Values "mode" "selector" "sync" "argocd" "replicas" "api" "health" "leaderElection" "log" -}}
 {{- $_ := set $config "install" (dict "namespace" .Release.Namespace "name" (include "syncgov.name" .)) -}}
 {{- $_ = set $config "storms" (omit .Values.storms "kinds") -}}
 {{- $_ = set $config "certs" (omit .Values.certs "issuerRef") -}}
-{{- $_ = set $config "webhook" (pick .Values.webhook "port" "shutdownDelay" "selfCheckInterval") -}}
+{{- $_ = set $config "webhook" (pick .Values.webhook "port" "shutdownDelay" "selfCheckInterval" "excludeNamespaces") -}}
 {{- $_ = set $config "metrics" (pick .Values.metrics "port") -}}
 {{- toYaml $config -}}
 {{- end -}}

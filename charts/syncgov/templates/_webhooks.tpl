@@ -32,7 +32,7 @@ annotations:
 {{ include "syncgov.notOff" . }}
 - key: kubernetes.io/metadata.name
   operator: NotIn
-  values: {{ concat (list .Release.Namespace "kube-system" "kube-node-lease") .Values.webhook.excludeNamespaces | uniq | toJson }}
+  values: {{ concat (list .Release.Namespace "kube-system" "kube-node-lease") (default list .Values.webhook.excludeNamespaces) | uniq | toJson }}
 {{- end -}}
 
 {{/* Both selectors of an entry that the chart's selector narrows. */}}
@@ -41,12 +41,12 @@ namespaceSelector:
   matchExpressions:
     {{- include "syncgov.namespaces" . | nindent 4 }}
 objectSelector:
-  {{- with .Values.selector.matchLabels }}
+  {{- with (.Values.selector).matchLabels }}
   matchLabels: {{ toJson . }}
   {{- end }}
   matchExpressions:
     {{- include "syncgov.notOff" . | nindent 4 }}
-    {{- range .Values.selector.matchExpressions }}
+    {{- range (.Values.selector).matchExpressions }}
     - {{ toJson . }}
     {{- end }}
 {{- end -}}
@@ -72,12 +72,12 @@ CEL. No value of the chart is written into an expression, except names that Kube
 
 {{/* The object has a key of ours. Takes "labels" or "annotations". */}}
 {{- define "syncgov.cel.marked" -}}
-object.metadata.?{{ . }}.orValue({}).exists(k, k.startsWith('syncgov.io/'))
+has(object.metadata.{{ . }}) && object.metadata.{{ . }}.exists(k, k.startsWith('syncgov.io/'))
 {{- end -}}
 
 {{/* An update adds or changes a key of ours. Takes "labels" or "annotations". */}}
 {{- define "syncgov.cel.changed" -}}
-object.metadata.?{{ . }}.orValue({}).exists(k, k.startsWith('syncgov.io/') && object.metadata.{{ . }}[?k] != oldObject.metadata.?{{ . }}[?k])
+has(object.metadata.{{ . }}) && object.metadata.{{ . }}.exists(k, k.startsWith('syncgov.io/') && object.metadata.{{ . }}[?k] != oldObject.metadata.?{{ . }}[?k])
 {{- end -}}
 
 {{/* The write brings in a mark that needs validation. */}}
@@ -88,7 +88,7 @@ object.metadata.?{{ . }}.orValue({}).exists(k, k.startsWith('syncgov.io/') && ob
 {{- end -}}
 
 {{- define "syncgov.cel.keeps" -}}
-'syncgov.io/keep' in object.metadata.?annotations.orValue({})
+has(object.metadata.annotations) && 'syncgov.io/keep' in object.metadata.annotations
 {{- end -}}
 
 {{/* A deploy tool has marked either version of the workload. */}}

@@ -15,9 +15,9 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "syncgov.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+        {{- merge (include "syncgov.labels" . | fromYaml) (default dict .Values.podLabels) | toYaml | nindent 8 }}
       annotations:
-        {{- merge (dict "checksum/config" (include "syncgov.config" . | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
+        {{- merge (dict "checksum/config" (include "syncgov.config" . | sha256sum)) (default dict .Values.podAnnotations) | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ include "syncgov.name" . | quote }}
       enableServiceLinks: false
@@ -72,7 +72,7 @@ spec:
             httpGet: {path: /healthz, port: health}
             periodSeconds: 20
             timeoutSeconds: 5
-          resources: {{ toJson .Values.resources }}
+          resources: {{ default dict .Values.resources | toJson }}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -1,7 +1,7 @@
 {{- /* The metadata of an object with extra labels. Takes (list $ suffix labels). */ -}}
 {{- define "syncgov.monitoringMetadata" -}}
 {{- $metadata := include "syncgov.metadata" (initial .) | fromYaml -}}
-{{- merge (dict "labels" (deepCopy (last .))) $metadata | toYaml -}}
+{{- merge (dict "labels" (last . | default dict | deepCopy)) $metadata | toYaml -}}
 {{- end -}}
 {{- with .Values.metrics }}
 {{- if .serviceMonitor.enabled }}

@@ -49,6 +49,7 @@ webhooks:
           {{- include "syncgov.cel.newMarks" . | nindent 10 }}
 
   # The one entry whose condition is evaluated for every Secret. Each further one would slow them all.
+  # Namespaces are here for their labels: a misspelt opt-out must not pass for one.
   - name: keep.syncgov.io
     {{- include "syncgov.webhook" (list $ "/mutate/objects" $timeout) | nindent 4 }}
     namespaceSelector:
@@ -58,7 +59,7 @@ webhooks:
       matchExpressions:
         {{- include "syncgov.notOff" . | nindent 8 }}
     rules:
-      - {operations: [CREATE, UPDATE], apiGroups: [""], apiVersions: [v1], resources: [secrets, configmaps]}
+      - {operations: [CREATE, UPDATE], apiGroups: [""], apiVersions: [v1], resources: [secrets, configmaps, namespaces]}
       {{- include "syncgov.rules" (list (list "CREATE" "UPDATE") .Values.keep.kinds) | indent 6 }}
     matchConditions:
       - name: has-something-to-keep

@@ -25,7 +25,11 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames: [applications.argoproj.io, scaledobjects.keda.sh]
     verbs: [list, watch]
-  - {apiGroups: [argoproj.io], resources: [applications], verbs: [get{{ if .Values.sync.enabled }}, list, watch, patch{{ end }}]}
+  - {apiGroups: [argoproj.io], resources: [applications], verbs: [get]}
+  {{- if .Values.sync.enabled }}
+  - {apiGroups: [argoproj.io], resources: [applications], verbs: [list, watch, patch]}
+  - {apiGroups: [argoproj.io], resources: [appprojects], verbs: [get]}
+  {{- end }}
   {{- if .Values.replicas.enabled }}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list, watch]}
