@@ -39,6 +39,8 @@ linters:
     rules:
       # The test tools exist to run programs and to read the files that they made.
       - {path: ^test/, linters: [gosec], text: "G(204|304|702|703|704|706)"}
+      # Property tests need a generator that can be seeded.
+      - {path: _test\.go$, linters: [gosec], text: G404}
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -112,7 +112,7 @@ func (d *door) serve(w http.ResponseWriter, r *http.Request, judge rule) result 
 
 	answer, outcome := d.judgeSafely(req, judge)
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(answer.encode(req.uid)) //nolint:gosec // JSON, for the API server.
+	_, _ = w.Write(answer.encode(req.uid))
 	return outcome
 }
 

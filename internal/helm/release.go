@@ -18,6 +18,7 @@ import (
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
+// Helm's names.
 const (
 	// FieldManager is the name under which the helm command writes.
 	FieldManager = "helm"

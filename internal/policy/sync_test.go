@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -12,8 +13,8 @@ import (
 )
 
 func marks(keysAndValues ...string) (all object.Marks) {
-	for i := 0; i < len(keysAndValues); i += 2 {
-		all = append(all, object.Mark{Key: keysAndValues[i], Value: keysAndValues[i+1]})
+	for pair := range slices.Chunk(keysAndValues, 2) {
+		all = append(all, object.Mark{Key: pair[0], Value: pair[1]})
 	}
 	return all
 }

@@ -26,7 +26,13 @@ type Problem struct {
 	Detail string
 }
 
-func (p Problem) String() string { return p.Key + ": " + p.Detail + "." }
+func (p Problem) String() string {
+	key := p.Key
+	if quoted := shown(key); quoted != `"`+key+`"` { // The API server checks keys only after mutation.
+		key = quoted
+	}
+	return key + ": " + p.Detail + "."
+}
 
 type knownKey struct {
 	key   string

@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strconv"
 )
@@ -44,10 +45,7 @@ func (c comparison) compare(at Pointer, before, after Value) bool {
 	if !worthOpening || len(at) >= maxCompareDepth || !comparableParts(before, after) {
 		return c.yield(Change{At: at, Before: before, After: after})
 	}
-	unmatched := make(map[string]Value)
-	for step, value := range parts(before) {
-		unmatched[step] = value
-	}
+	unmatched := maps.Collect(parts(before))
 	for step, value := range parts(after) {
 		if !c.compare(at.Child(step), unmatched[step], value) {
 			return false

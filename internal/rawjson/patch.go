@@ -65,5 +65,6 @@ func (p *Patch) append(op string, at Pointer, operand, value string) {
 		text = append(text, `,"`+operand+`":`...)
 		text = append(text, value...)
 	}
-	p.operations = append(text, '}')
+	text = append(text, '}')
+	p.operations = text
 }

@@ -36,7 +36,7 @@ const (
 	Namespaces         Resource = "/api/v1/namespaces"
 	Pods               Resource = "/api/v1/pods"
 	Rollouts           Resource = "/apis/argoproj.io/v1alpha1/rollouts"
-	Secrets            Resource = "/api/v1/secrets"
+	Secrets            Resource = "/api/v1/secrets" //nolint:gosec // A path.
 	Services           Resource = "/api/v1/services"
 	StatefulSets       Resource = "/apis/apps/v1/statefulsets"
 	ValidatingWebhooks Resource = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"

@@ -112,10 +112,10 @@ func Binary(t T) string {
 
 var build = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(tools.Root(), "bin", "syncgov")
-	cmd := exec.Command("make", "build") //nolint:noctx // Shared by all tests.
+	cmd := exec.Command("make", "build")
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		path += "-race"
-		cmd = exec.Command("go", "build", "-race", "-o", path, "./cmd/syncgov") //nolint:noctx // Shared by all tests.
+		cmd = exec.Command("go", "build", "-race", "-o", path, "./cmd/syncgov")
 	}
 	cmd.Dir = tools.Root()
 	if output, err := cmd.CombinedOutput(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -133,8 +134,8 @@ func atExit(t T, cleanup func()) {
 		go func() {
 			<-interrupted
 			exit.Lock()
-			for i := len(exit.cleanups) - 1; i >= 0; i-- {
-				exit.cleanups[i]()
+			for _, cleanup := range slices.Backward(exit.cleanups) {
+				cleanup()
 			}
 			os.Exit(130)
 		}()

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/syncgov/syncgov/test/cluster"
 	"github.com/syncgov/syncgov/test/manifests"
@@ -70,7 +71,7 @@ func TestTurningAutoscalingOffInAStarterChart(t *testing.T) {
 	c := begin(t)
 	chart := filepath.Join(t.TempDir(), "web")
 	c.Helm(tools.Helm3, "create", chart)
-	assert.NoError(t, os.RemoveAll(filepath.Join(chart, "templates", "tests")))
+	require.NoError(t, os.RemoveAll(filepath.Join(chart, "templates", "tests")))
 	c.Helm(tools.Helm3, "install", "web", chart, "--set=autoscaling.enabled=true,autoscaling.minReplicas=7")
 	c.AwaitField(cluster.Deployments, "web", "spec.replicas", "7")
 

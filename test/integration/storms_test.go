@@ -32,7 +32,9 @@ func TestAHelmLoopIsCut(t *testing.T) {
 			refusals := map[string]int{}
 			for range 8 {
 				if output := operator.TryHelm(helm, "upgrade", "--install", "db", chart); output.Code != 0 {
-					refusals[output.Stderr[strings.Index(output.Stderr, "denied"):]]++
+					_, refusal, _ := strings.Cut(output.Stderr, "denied the request: ")
+					require.NotEmpty(t, refusal, output.Stderr)
+					refusals[refusal]++
 				}
 			}
 			assert.Equal(t, "superseded superseded deployed", statuses())

@@ -42,11 +42,15 @@ func (w Workload) String() string {
 	if w.Replicas != "" {
 		w.Replicas = "replicas: " + w.Replicas
 	}
+	labels := ""
+	if w.Labels != nil { // An empty map would leave a Rollout OutOfSync.
+		labels = "labels: " + cluster.Map(w.Labels...)
+	}
 	return fmt.Sprintf(`apiVersion: %s
 kind: %s
 metadata:
   name: web
-  labels: %s
+  %s
   annotations: %s
 spec:
   %s
@@ -59,7 +63,7 @@ spec:
       containers:
         - name: web
           image: %s
-`, kind.APIVersion, kind.Name, cluster.Map(w.Labels...), cluster.Map(w.Annotations...), w.Replicas, kind.extraSpec, w.Spec, cmp.Or(w.Image, "app:1"))
+`, kind.APIVersion, kind.Name, labels, cluster.Map(w.Annotations...), w.Replicas, kind.extraSpec, w.Spec, cmp.Or(w.Image, "app:1"))
 }
 
 // Image is the gjson path of a workload's image.
@@ -214,6 +218,8 @@ spec:
 `
 
 // PasswordChart is the template of a chart with nothing but a random password and the value `size`.
+//
+//nolint:gosec // A template.
 const PasswordChart = `
 apiVersion: v1
 kind: Secret
