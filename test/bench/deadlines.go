@@ -26,6 +26,8 @@ const (
 // measureDeadlines spreads two equal sets of deadlines over one period of a polling job, which
 // ends the syncs of the set that has opted out of syncgov.
 func (f *fleet) measureDeadlines(results *report) {
+	f.installOnFullFleet(nil)
+	defer f.uninstall()
 	log.Print("Timing deadlines under status writes")
 	var mu sync.Mutex
 	delays := map[string][]time.Duration{}

@@ -38,7 +38,7 @@ var scales = map[string]scale{
 
 func main() {
 	size := flag.String("scale", "full", "full or small")
-	only := flag.String("only", "handler,writes,fleet", "the parts to run")
+	only := flag.String("only", "handler,writes,memory,deadlines,idle", "the parts to run")
 	chart := flag.String("chart", "", "write the chart of memory to this SVG file")
 	flag.Parse()
 	if contender, isContender := contenders[flag.Arg(0)]; isContender {
@@ -50,16 +50,35 @@ func main() {
 	}
 
 	var results report
-	for _, part := range []struct {
-		name    string
-		measure func(cluster.T, scale, *report)
-	}{{"handler", measureHandler}, {"writes", measureWrites}, {"fleet", measureFleet}} {
-		if !slices.Contains(strings.Split(*only, ","), part.name) {
-			continue
-		}
-		if code := cluster.Main(func(t cluster.T) { part.measure(t, s, &results) }); code != 0 {
+	parts := strings.Split(*only, ",")
+	run := func(measure func(cluster.T)) {
+		if code := cluster.Main(measure); code != 0 {
 			os.Exit(code)
 		}
+	}
+	if slices.Contains(parts, "handler") {
+		run(func(t cluster.T) { measureHandler(t, s, &results) })
+	}
+	if slices.Contains(parts, "writes") {
+		run(func(t cluster.T) { measureWrites(t, s, &results) })
+	}
+	// The other parts share a cluster, which takes minutes to fill.
+	var onFleet []func(*fleet, *report)
+	for _, part := range []struct {
+		name    string
+		measure func(*fleet, *report)
+	}{{"memory", (*fleet).measureMemory}, {"deadlines", (*fleet).measureDeadlines}, {"idle", (*fleet).measureIdle}} {
+		if slices.Contains(parts, part.name) {
+			onFleet = append(onFleet, part.measure)
+		}
+	}
+	if len(onFleet) > 0 {
+		run(func(t cluster.T) {
+			f := startFleet(t, s)
+			for _, measure := range onFleet {
+				measure(f, &results)
+			}
+		})
 	}
 	fmt.Print(results.markdown())
 	if *chart != "" {
