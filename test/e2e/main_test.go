@@ -185,6 +185,10 @@ func settings(value string) string { return manifests.ConfigMap("settings", valu
 
 // completeJob plays the Job controller.
 func completeJob(c *cluster.Cluster, name string) {
-	c.Patch(cluster.Jobs, name+"/status", fmt.Sprintf(`{status: {startTime: %[1]q, completionTime: %[1]q, succeeded: 1,
-  conditions: [{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]}}`, time.Now().UTC().Format(time.RFC3339)))
+	conditions := `{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}`
+	if tools.KubernetesVersion() == "1.30" { // It refuses the first condition, and later versions demand it.
+		conditions = `{type: Complete, status: "True"}`
+	}
+	c.Patch(cluster.Jobs, name+"/status", fmt.Sprintf(`{status: {startTime: %[1]q, completionTime: %[1]q, succeeded: 1, conditions: [%s]}}`,
+		time.Now().UTC().Format(time.RFC3339), conditions))
 }
