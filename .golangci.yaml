@@ -38,7 +38,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # The test tools exist to run programs and to read the files that they made.
-      - {path: ^test/, linters: [gosec], text: "G(204|304|702|703|704|706)"}
+      - {path: "(^|/)test/", linters: [gosec], text: "G(204|304|702|703|704|706)"}
       # Property tests need a generator that can be seeded.
       - {path: _test\.go$, linters: [gosec], text: G404}
 formatters:

@@ -11,6 +11,8 @@ SCALE ?= full
 # The flags of a release. The programs under test/ use them too, and so share its build cache.
 GO_BUILD := CGO_ENABLED=0 go build -trimpath
 FETCH := go run ./test/fetch
+# The linter caches findings with their paths, so two checkouts must not share a cache.
+LINT_CACHE = $(HOME)/.cache/syncgov/lint-$(firstword $(shell pwd | cksum))
 GO_TEST := go test -race -count=1 -timeout=40m
 
 .PHONY: help
@@ -63,7 +65,7 @@ bench: build ## Measure syncgov beside its alternatives; SCALE=small is the quic
 .PHONY: lint
 lint: ## Run go vet, golangci-lint and helm lint
 	go vet ./...
-	"$$($(FETCH) linter)" run ./...
+	GOLANGCI_LINT_CACHE="$(LINT_CACHE)" "$$($(FETCH) linter)" run ./...
 	"$$($(FETCH) helm)" lint --strict --quiet --kube-version 1.30.0 charts/syncgov
 
 .PHONY: generate
