@@ -64,8 +64,8 @@ bench: build ## Measure syncgov beside its alternatives; SCALE=small is the quic
 
 .PHONY: lint
 lint: ## Run go vet, golangci-lint and helm lint
-	go vet ./...
-	GOLANGCI_LINT_CACHE="$(LINT_CACHE)" "$$($(FETCH) linter)" run ./...
+	export GOLANGCI_LINT_CACHE="$(LINT_CACHE)"; linter="$$($(FETCH) linter)"; \
+	for module in . test/tools/redis; do (cd $$module && go vet ./... && "$$linter" run ./...) || exit; done
 	"$$($(FETCH) helm)" lint --strict --quiet --kube-version 1.30.0 charts/syncgov
 
 .PHONY: generate

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"log"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -49,7 +49,8 @@ func (f *fleet) measureDeadlines(results *report) {
 		return err
 	})
 	time.Sleep(time.Until(start.Add(-time.Second)))
-	achieved := f.writeStatuses(2*count, f.scale.pollPeriod+time.Second)
+	period := f.scale.pollPeriod + time.Second
+	statusWrites := f.writeStatuses(2*count, period)
 	f.pollOnce()
 	f.Await("every sync is terminating", func() bool {
 		mu.Lock()
@@ -60,28 +61,32 @@ func (f *fleet) measureDeadlines(results *report) {
 	mu.Lock()
 	defer mu.Unlock()
 	ours, theirs := percentile(delays["syncgov"], 99), percentile(delays["job"], 99)
-	results.add(fmt.Sprintf("Deadline to Terminating, p99, with %.0f of %d status writes a second served", achieved, statusWritesPerSecond),
+	results.add(fmt.Sprintf("Deadline to Terminating, p99, with %.0f of %d status writes a second served", float64(len(statusWrites))/period.Seconds(), statusWritesPerSecond),
 		fmt.Sprintf("%d ms (p50 %d ms)", ours.Milliseconds(), percentile(delays["syncgov"], 50).Milliseconds()),
 		fmt.Sprintf("%.0f s (p50 %.0f s), polling job", theirs.Seconds(), percentile(delays["job"], 50).Seconds()),
 		fmt.Sprintf("%.0f× less", ratio(theirs, ours)), against("250 ms", ours < 250*time.Millisecond))
+	results.add("One of those status writes, p99", "", fmt.Sprintf("%d ms (p50 %d ms), the API server alone",
+		percentile(statusWrites, 99).Milliseconds(), percentile(statusWrites, 50).Milliseconds()), "", untargeted)
 }
 
-// writeStatuses offers writes to the Applications from first on, and returns how many a second were served.
-func (f *fleet) writeStatuses(first int, period time.Duration) float64 {
+// writeStatuses offers writes to the Applications from first on, and returns how long each took.
+func (f *fleet) writeStatuses(first int, period time.Duration) []time.Duration {
 	ctx, cancel := context.WithTimeout(f.t.Context(), period)
 	defer cancel()
 	due := time.Tick(time.Second / statusWritesPerSecond)
-	var served atomic.Int64
-	f.Each(statusWriters, func(int) error {
-		for ; ctx.Err() == nil; served.Add(1) {
+	var took [statusWriters][]time.Duration
+	f.Each(statusWriters, func(writer int) error {
+		for ctx.Err() == nil {
 			name := fmt.Sprint("app-", first+rand.IntN(f.size-first)) //nolint:gosec // Any Application will do.
-			if _, err := f.TryPatch(cluster.Applications, name, statusWrite((<-due).Nanosecond())); err != nil {
+			patch, start := statusWrite((<-due).Nanosecond()), time.Now()
+			if _, err := f.TryPatch(cluster.Applications, name, patch); err != nil {
 				return err
 			}
+			took[writer] = append(took[writer], time.Since(start))
 		}
 		return nil
 	})
-	return float64(served.Load()) / period.Seconds()
+	return slices.Concat(took[:]...)
 }
 
 // pollOnce is what a CronJob does: list everything, and terminate what is overdue.

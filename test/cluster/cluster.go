@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/stretchr/testify/require"
@@ -50,6 +51,7 @@ type controlPlane struct {
 	network   string
 	apiServer *process
 	serial    atomic.Int64
+	addresses sync.Map
 }
 
 const auditPolicy = `
@@ -207,7 +209,11 @@ func (c *Cluster) freeAddress() string {
 	listener, err := new(net.ListenConfig).Listen(c.t.Context(), "tcp", c.network+".128:0")
 	require.NoError(c.t, err)
 	defer listener.Close()
-	return listener.Addr().String()
+	address := listener.Addr().String()
+	if _, promised := c.addresses.LoadOrStore(address, true); promised {
+		return c.freeAddress()
+	}
+	return address
 }
 
 func (c *Cluster) freePort() string {

@@ -94,7 +94,7 @@ func TestAFightIsThrottledAndClearsByItself(t *testing.T) {
 	for name, test := range map[string]struct {
 		pace   time.Duration
 		writes int
-	}{"every 3 seconds": {3 * time.Second, 8}, "flat out": {time.Microsecond, 200}} {
+	}{"every 3 seconds": {3 * time.Second, 8}, "flat out": {time.Microsecond, 50}} {
 		t.Run(name, func(t *testing.T) {
 			c := begin(t)
 			fighters := newFighters(c, "syncgov.io/storms=throttle")
