@@ -19,6 +19,10 @@ import (
 // listTimeout bounds a list, which can be hundreds of megabytes.
 const listTimeout = 5 * time.Minute
 
+// listRetries honours the Retry-After with which the API server answers while its watch cache is
+// filling, as on the first list of a custom resource.
+const listRetries = 10
+
 // Stream opens a list or a watch. A named target is a collection of one.
 func (c *Client) Stream(ctx context.Context, target Target, options metav1.ListOptions) (io.ReadCloser, error) {
 	if target.Name != "" {
@@ -26,6 +30,9 @@ func (c *Client) Stream(ctx context.Context, target Target, options metav1.ListO
 		target.Name = ""
 	}
 	request := target.address(c.rest.Get())
+	if !options.Watch { // The reflector retries a watch.
+		request.MaxRetries(listRetries)
+	}
 	return request.SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
 }
 

@@ -55,7 +55,8 @@ func TestDoctorBeforeInstalling(t *testing.T) {
 		}
 		return strings.Join(lines, "\n")
 	}
-	assert.Zero(t, c.Syncgov("doctor").Code)
+	untouched := c.Syncgov("doctor")
+	assert.Zero(t, untouched.Code, untouched.String())
 
 	c.Kubectl("create", "namespace", "gitops")
 	argo := c.In("gitops")
