@@ -57,7 +57,7 @@ func (h *hooks) keepHelmOwner(req *request, v *verdict) {
 	}
 	scaler := h.autoscalers.Owner(replicas.Target{GroupKind: kind.Kind, Namespace: req.before.Namespace, Name: req.before.Name})
 	// Where we would not keep the count, the conflict is what saves it.
-	if scaler == nil || !scaler.Selected || h.namespaceMode(req).Narrow(scaler.Labels) != policy.Enforce {
+	if scaler == nil || !scaler.Enforced(h.namespaceMode(req)) {
 		return
 	}
 	if replicas.Owns(object.Find(req.before.Entries, replicas.HelmApplier)) && req.before.ManagedFields.Raw != req.after.ManagedFields.Raw {

@@ -39,8 +39,7 @@ func (c judged) running() Step {
 	case c.sync.Wait != argocd.NotWaiting:
 		return c.waiting(due)
 	case record.Waiting && c.policy.Mode == policy.Enforce:
-		record.Waiting, record.ReleasedAt = false, c.stamp()
-		return Step{Action: Remember, Record: record}
+		return c.noteRelease()
 	case due.IsZero() || c.now.Before(due):
 		return Step{Wake: due}
 	}
@@ -51,17 +50,30 @@ func (c judged) running() Step {
 // waiting notes the pause at once, since the release may come while the governor is away, but
 // reports it only when the sync would otherwise have been ended.
 func (c judged) waiting(due time.Time) Step {
-	var step Step
-	if record := c.sync.Record; !record.Waiting {
-		record.Waiting = true
-		step = Step{Action: Remember, Record: record}
-	}
+	step := c.notePause()
 	if due.IsZero() || c.now.Before(due) {
 		step.Wake = due
 	} else {
 		step.Notice = c.notice(report.SyncWaiting, c.waitingMessage())
 	}
 	return step
+}
+
+// notePause records that the sync waits, unless its record already says so.
+func (c judged) notePause() Step {
+	record := c.sync.Record
+	if record.Waiting {
+		return Step{}
+	}
+	record.Waiting = true
+	return Step{Action: Remember, Record: record}
+}
+
+// noteRelease records the end of a pause, from which the clock starts again.
+func (c judged) noteRelease() Step {
+	record := c.sync.Record
+	record.Waiting, record.ReleasedAt = false, c.stamp()
+	return Step{Action: Remember, Record: record}
 }
 
 func (c judged) terminate(record argocd.Record) Step {

@@ -31,8 +31,7 @@ func (c judged) terminating(controller Controller) Step {
 	case c.sync.Wait == argocd.ForWindow || controller.WindowClosed():
 		return c.behindWindow()
 	case record.Waiting: // The write also wakes Argo CD, which gets its grace anew.
-		record.Waiting, record.ReleasedAt = false, c.stamp()
-		return Step{Action: Remember, Record: record}
+		return c.noteRelease()
 	}
 	record.Hung = true
 	if record.TerminatedAt.IsZero() {
@@ -45,11 +44,8 @@ func (c judged) terminating(controller Controller) Step {
 // behindWindow is no hang: Argo CD 3.2 leaves a termination unanswered while a window is closed.
 func (c judged) behindWindow() Step {
 	message := c.subject() + " is terminating, and Argo CD may not finish that until a sync window opens."
-	step := Step{Notice: c.notice(report.SyncWaiting, message), Wake: c.now.Add(windowRecheck)}
-	if record := c.sync.Record; !record.Waiting {
-		record.Waiting = true
-		step.Action, step.Record = Remember, record
-	}
+	step := c.notePause()
+	step.Notice, step.Wake = c.notice(report.SyncWaiting, message), c.now.Add(windowRecheck)
 	return step
 }
 

@@ -66,9 +66,8 @@ func (e *examination) missingDiffEntries(ctx context.Context, settings *object.O
 	var needed []argocd.Difference
 	for i := range e.autoscaled {
 		workload := &e.autoscaled[i].Object
-		entries := workload.Entries
 		if !workload.Annotations.Has(argocd.TrackingAnnotation) &&
-			!slices.ContainsFunc(entries, func(entry object.Entry) bool { return entry.Name == argocd.FieldManager }) {
+			!slices.ContainsFunc(workload.Entries, func(entry object.Entry) bool { return entry.Name == argocd.FieldManager }) {
 			continue
 		}
 		var app object.Object
@@ -78,7 +77,7 @@ func (e *examination) missingDiffEntries(ctx context.Context, settings *object.O
 				return nil, err
 			}
 		}
-		difference := replicas.Difference(workload.Ref, entries)
+		difference := replicas.Difference(workload)
 		if difference.IgnoredBy(settings, &app) {
 			continue
 		}

@@ -61,7 +61,7 @@ func labelCommand(namespace, kindAndName string, mode policy.Mode) string {
 // /scale can see only the autoscaler's labels.
 func (e *examination) halfOptedOut(workload *autoscaledWorkload) []Finding {
 	hooked := e.Config.Replicas.Enabled && e.Config.Replicas.HelmScaleHook && e.Config.Admits(workload.Namespace) &&
-		workload.scaler.Selected && e.NamespaceMode(workload.Namespace).Narrow(workload.scaler.Labels) == policy.Enforce
+		workload.scaler.Enforced(e.NamespaceMode(workload.Namespace))
 	mode := e.Mode(&workload.Object)
 	if !hooked || mode == policy.Enforce || !replicas.Owns(object.Find(workload.Entries, replicas.HelmApplier)) {
 		return nil

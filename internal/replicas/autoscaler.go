@@ -46,6 +46,11 @@ func (a *Autoscaler) String() string {
 	return "HorizontalPodAutoscaler/" + a.Name
 }
 
+// Enforced says whether the hook on /scale acts for this autoscaler, in a namespace of the given mode.
+func (a *Autoscaler) Enforced(namespaceMode policy.Mode) bool {
+	return a.Selected && namespaceMode.Narrow(a.Labels) == policy.Enforce
+}
+
 // DecodeAutoscaler copies the view out of an HPA or a ScaledObject.
 func DecodeAutoscaler(o *object.Object, selector labels.Selector) *Autoscaler {
 	reference := o.Spec.Get("scaleTargetRef")

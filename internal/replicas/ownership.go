@@ -35,9 +35,9 @@ func Owns(entry *object.Entry) bool {
 }
 
 // Difference describes a kept count to Argo CD, by the field managers that autoscale the workload.
-func Difference(workload object.Ref, entries []object.Entry) argocd.Difference {
+func Difference(workload *object.Object) argocd.Difference {
 	managers := []string{hpaManager}
-	for _, entry := range entries {
+	for _, entry := range workload.Entries {
 		byPerson := strings.HasPrefix(entry.Name, "kubectl")
 		if entry.Subresource == "scale" && !byPerson && !slices.Contains(managers, entry.Name) {
 			managers = append(managers, strings.Clone(entry.Name))
@@ -49,7 +49,7 @@ func Difference(workload object.Ref, entries []object.Entry) argocd.Difference {
 // KeptDifference is Difference for a count that was just kept. Until an autoscaler has scaled, or
 // after kubectl scale, it does not own the field, and only a pointer makes Argo CD overlook it.
 func KeptDifference(workload *object.Object) argocd.Difference {
-	difference := Difference(workload.Ref, workload.Entries)
+	difference := Difference(workload)
 	if !slices.ContainsFunc(owners(workload.Entries), func(owner object.Entry) bool { return slices.Contains(difference.Managers, owner.Name) }) {
 		difference.Managers = nil
 	}
