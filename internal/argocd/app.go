@@ -25,8 +25,12 @@ type App struct {
 
 	// Generated is true for the child of an ApplicationSet, which drops foreign annotations.
 	Generated bool
-	AutoSync  bool
-	Deleting  bool
+	// AutoSync is true when a new commit syncs with no person's help. A RollingSync counts, though
+	// it switches its children's own auto-sync off.
+	AutoSync bool
+	Deleting bool
+	// Queued is true while an operation waits for one of Argo CD's workers.
+	Queued bool
 	// StaleRecord is true when the record annotation is unreadable or tells of an earlier sync.
 	StaleRecord bool
 	// Sync is the operation under way, or a finished one that has a record. Otherwise it is nil.
@@ -42,7 +46,6 @@ func Decode(o *object.Object) *App {
 		ResourceVersion: strings.Clone(o.ResourceVersion),
 		Subject:         Subject(o),
 		Generated:       Generated(o),
-		AutoSync:        autoSync(o.Spec.Get("syncPolicy.automated")),
 		Deleting:        o.Deleting,
 		Sync:            decodeSync(o),
 		hasAnnotations:  len(o.Annotations) > 0,
@@ -50,6 +53,8 @@ func Decode(o *object.Object) *App {
 	app.APIVersion, app.Kind = APIVersion, Kind
 	app.Subject.Namespace, app.Subject.Project = app.Namespace, strings.Clone(app.Subject.Project)
 	app.Subject.Labels, app.Subject.Annotations = o.Labels.Clone(""), o.Annotations.Clone(policy.Prefix)
+	app.AutoSync = autoSync(o.Spec.Get("syncPolicy.automated")) || app.Generated && app.Sync != nil && app.Sync.rolling
+	app.Queued = o.Operation.IsObject() && (app.Sync == nil || app.Sync.Phase.Finished())
 	app.StaleRecord = o.Annotations.Has(policy.AnnotationRecord) && (app.Sync == nil || !app.Sync.Annotated)
 	return app
 }

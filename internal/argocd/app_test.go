@@ -80,8 +80,28 @@ func TestWhatCountsAsANewerRevision(t *testing.T) {
 		`{sync: {revision: b}, reconciledAt: "2026-12-25T07:00:00Z"}`:                                        nil,
 		`{sync: {revision: main, status: Unknown}, reconciledAt: "2026-12-25T08:00:00Z"}`:                    nil,
 		`{sync: {revisions: [a, c]}, reconciledAt: null, operationState: {syncResult: {revisions: [a, b]}}}`: {"a", "c"},
+
+		`{sync: {revision: a}, reconciledAt: null, operationState: {syncResult: {revision: a}}}`:                                      nil,
+		`{sync: {revision: a, comparedTo: {source: {path: fixed}}}, reconciledAt: null, operationState: {syncResult: {revision: a}}}`: {"a"},
 	} {
 		assert.Equal(t, want, decode(stuck(t, "status: "+status)).Sync.Newer, status)
+	}
+}
+
+func TestARollingSyncCountsAsAutoSync(t *testing.T) {
+	const child = `{metadata: {ownerReferences: [{kind: ApplicationSet}]}, spec: {syncPolicy: {automated: {enabled: false}}}}`
+	assert.False(t, decode(stuck(t, child)).AutoSync)
+	assert.True(t, decode(stuck(t, child, `{operation: {initiatedBy: {username: applicationset-controller}}}`)).AutoSync)
+}
+
+func TestWhenAnOperationIsQueued(t *testing.T) {
+	for change, want := range map[string]bool{
+		`{}`:                               false,
+		`{status: {operationState: null}}`: true,
+		`{status: {operationState: {phase: Failed}}}`:       true,
+		`{operation: null, status: {operationState: null}}`: false,
+	} {
+		assert.Equal(t, want, decode(stuck(t, change)).Queued, change)
 	}
 }
 

@@ -30,6 +30,12 @@ const FieldManager = "argocd-controller"
 
 const ignorePrefix = "resource.customizations.ignoreDifferences."
 
+// Deployed says whether Argo CD writes an object. Its labels cannot tell, as charts set them too.
+func Deployed(o *object.Object) bool {
+	return o.Annotations.Has(TrackingAnnotation) ||
+		slices.ContainsFunc(o.Entries, func(entry object.Entry) bool { return entry.Name == FieldManager })
+}
+
 // Tracker returns the Application that an object's marks name. Its namespace is empty for Argo CD's own.
 func Tracker(o *object.Object) (types.NamespacedName, bool) {
 	tracked, _, _ := strings.Cut(o.Annotations.Get(TrackingAnnotation), ":")

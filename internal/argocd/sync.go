@@ -37,7 +37,8 @@ type Sync struct {
 	// Manual is true for a person's sync, and for our retry of one.
 	Manual   bool
 	Revision Revision
-	// Newer is what Argo CD has seen since the start and would sync now, if that differs.
+	// Newer is what Argo CD has seen since the start and would sync now, if that differs. It equals
+	// Revision when only the Application's source has changed, such as its Helm values.
 	Newer Revision
 	// OutOfSync is false when the cluster already matches that, so that no sync of it will come.
 	OutOfSync bool
@@ -54,8 +55,12 @@ type Sync struct {
 	startedAtText string
 	destination   Destination
 	multiSource   bool
+	rolling       bool
 	info          infoSlot
 }
+
+// applicationSetInitiator is who starts the syncs of a RollingSync.
+const applicationSetInitiator = "applicationset-controller"
 
 func decodeSync(o *object.Object) *Sync {
 	state := o.Status.Get("operationState")
@@ -84,6 +89,7 @@ func decodeSync(o *object.Object) *Sync {
 		sync.Record = Record{StartedAt: sync.StartedAt, Attempt: inherited.Attempt}
 	}
 	sync.Manual = !operation.Get("initiatedBy.automated").Bool()
+	sync.rolling = !sync.Manual && operation.Get("initiatedBy.username").Str == applicationSetInitiator
 	to := o.Spec.Get("destination")
 	sync.destination = Destination{rawjson.Text(to.Get("server")), rawjson.Text(to.Get("name")), rawjson.Text(to.Get("namespace"))}
 	sync.FinishedAt = state.Get("finishedAt").Time()
@@ -117,9 +123,21 @@ func (s *Sync) readRevisions(status, state, operation rawjson.Value) {
 	if comparison.Get("status").Str == "Unknown" || comparedAt.Exists() && comparedAt.Time().Before(s.StartedAt) {
 		return
 	}
-	if latest, _ := readRevision(comparison); s.Revision != nil && !slices.Equal(latest, s.Revision) {
+	latest, _ := readRevision(comparison)
+	if s.Revision != nil && (!slices.Equal(latest, s.Revision) || s.sourceChanged(state.Get("syncResult"), comparison.Get("comparedTo"))) {
 		s.Newer, s.OutOfSync = latest, comparison.Get("status").Str == "OutOfSync"
 	}
+}
+
+// sourceChanged compares two copies that Argo CD itself wrote. The spec may spell the same source
+// another way.
+func (s *Sync) sourceChanged(synced, compared rawjson.Value) bool {
+	field := "source"
+	if s.multiSource {
+		field = "sources"
+	}
+	was, is := synced.Get(field), compared.Get(field)
+	return was.Exists() && is.Exists() && !rawjson.Same(nil, was, is, nil)
 }
 
 // Revision holds one commit or chart version for each source of an Application.

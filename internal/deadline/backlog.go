@@ -10,40 +10,73 @@ import (
 	"github.com/syncgov/syncgov/internal/argocd"
 )
 
-// promptly is how soon Argo CD answers a termination when none is queued before it.
+// promptly is how soon Argo CD answers a request when none is queued before it.
 const promptly = time.Second
 
-// Backlog tells a controller that is working through many terminations from one that is stuck.
-// It lives in memory: after a restart of the governor, the grace merely starts again.
+// Backlog tells a controller that is working through a long queue from one that is stuck.
+// Terminations and new syncs share that queue. It lives in memory: after a restart of the
+// governor, the grace merely starts again.
 type Backlog struct {
 	grace time.Duration
 
-	mu      sync.Mutex
-	asked   map[types.NamespacedName]time.Time
+	mu    sync.Mutex
+	asked map[types.NamespacedName]request
+	// answers are in the order of time.
 	answers []answer
+}
+
+// errand is what an Application waits for a worker to do.
+type errand int
+
+const (
+	noErrand errand = iota
+	toStart
+	toTerminate
+)
+
+func errandOf(app *argocd.App) errand {
+	switch {
+	case app == nil:
+		return noErrand
+	case app.Queued:
+		return toStart
+	case app.Sync != nil && app.Sync.Phase == argocd.Terminating && app.Sync.Requested:
+		return toTerminate
+	default:
+		return noErrand
+	}
+}
+
+type request struct {
+	errand errand
+	at     time.Time
 }
 
 type answer struct{ askedAt, at time.Time }
 
 // NewBacklog returns a backlog that has seen nothing.
 func NewBacklog(grace time.Duration) *Backlog {
-	return &Backlog{grace: grace, asked: map[types.NamespacedName]time.Time{}}
+	return &Backlog{grace: grace, asked: map[types.NamespacedName]request{}}
 }
 
 // Observe takes the latest state of an Application, which is nil once it is gone.
 func (b *Backlog) Observe(key types.NamespacedName, app *argocd.App, now time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	askedAt, open := b.asked[key]
-	switch terminating := app != nil && app.Sync != nil && app.Sync.Phase == argocd.Terminating && app.Sync.Requested; {
-	case terminating && !open:
-		b.asked[key] = now
-	case !terminating && open:
-		delete(b.asked, key)
-		if app != nil {
-			b.answers = slices.DeleteFunc(b.answers, func(old answer) bool { return now.Sub(old.at) > b.grace })
-			b.answers = append(b.answers, answer{askedAt: askedAt, at: now})
+	open, next := b.asked[key], errandOf(app)
+	if next == open.errand {
+		return
+	}
+	if open.errand != noErrand && app != nil {
+		for len(b.answers) > 0 && now.Sub(b.answers[0].at) > b.grace {
+			b.answers = b.answers[1:]
 		}
+		b.answers = append(b.answers, answer{askedAt: open.at, at: now})
+	}
+	if next == noErrand {
+		delete(b.asked, key)
+	} else {
+		b.asked[key] = request{next, now}
 	}
 }
 
@@ -53,10 +86,11 @@ func (b *Backlog) Observe(key types.NamespacedName, app *argocd.App, now time.Ti
 func (b *Backlog) QuietSince(key types.NamespacedName, now time.Time) time.Time {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	askedAt, open := b.asked[key]
-	if !open {
+	ours := b.asked[key]
+	if ours.errand != toTerminate {
 		return now
 	}
+	askedAt := ours.at
 	for _, other := range slices.Backward(b.answers) {
 		if !other.at.After(askedAt) {
 			break

@@ -17,12 +17,17 @@ func TestQuietSince(t *testing.T) {
 		"one from long after ours":             {13, 14, 10},
 		"an answer from before ours was asked": {8, 9, 10},
 	} {
-		backlog := NewBacklog(2 * time.Minute)
-		backlog.Observe(ours, &given(terminating).app, at(10))
-		backlog.Observe(other, &given(terminating).app, at(test.asked))
-		backlog.Observe(other, &given(failed).app, at(test.answered))
-		backlog.Observe(ours, &given(terminating, hung).app, at(15))
-		assert.Equal(t, at(test.want), backlog.QuietSince(ours, at(20)), name)
+		for errand, states := range map[string][2]*situation{
+			"a termination": {given(terminating), given(failed)},
+			"a new sync":    {given(func(s *situation) { s.app.Sync, s.app.Queued = nil, true }), given()},
+		} {
+			backlog := NewBacklog(2 * time.Minute)
+			backlog.Observe(ours, &given(terminating).app, at(10))
+			backlog.Observe(other, &states[0].app, at(test.asked))
+			backlog.Observe(other, &states[1].app, at(test.answered))
+			backlog.Observe(ours, &given(terminating, hung).app, at(15))
+			assert.Equal(t, at(test.want), backlog.QuietSince(ours, at(20)), "%s, for %s", name, errand)
+		}
 	}
 }
 

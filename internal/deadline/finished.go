@@ -2,7 +2,6 @@ package deadline
 
 import (
 	"hash/fnv"
-	"strings"
 	"time"
 
 	"github.com/syncgov/syncgov/internal/argocd"
@@ -19,9 +18,11 @@ func (c judged) finished(controller Controller) Step {
 	case c.policy.Mode != policy.Enforce:
 		return Step{}
 	case endedByUs(c.sync) && !record.Closed:
-		return c.close()
+		return c.close(c.sequel(record.Cause))
 	case c.sync.Annotated:
 		return Step{Action: Forget}
+	case c.sequelLapsed():
+		return c.close(policy.WaitForUpdate)
 	}
 	retryAt, pending := RetryAt(c.app, c.policy)
 	if !pending || c.now.Before(retryAt) {
@@ -40,16 +41,20 @@ func endedByUs(sync *argocd.Sync) bool {
 	return sync != nil && sync.Record.Cause != "" && sync.Phase.Finished() && sync.Phase != argocd.Succeeded
 }
 
-// close replaces Argo CD's bare "Operation terminated" with our reason.
-func (c judged) close() Step {
+// close replaces Argo CD's bare "Operation terminated" with our reason and what follows.
+func (c judged) close(then policy.OnTimeout) Step {
 	record := c.sync.Record
-	record.Then, record.Closed = c.sequel(record.Cause), true
+	record.Then, record.Closed = then, true
 	notice := c.endedNotice(record)
-	message := notice.Message
-	if theirs := c.sync.Message; theirs != "" && !strings.HasPrefix(theirs, "Operation terminated") && !strings.HasPrefix(theirs, record.Summary) {
-		message += " Argo CD said: " + theirs
-	}
-	return Step{Action: Close, Record: record, Message: message, Notice: notice}
+	return Step{Action: Close, Record: record, Message: notice.Message + c.argoSaid(), Notice: notice}
+}
+
+// sequelLapsed is true when an announced retry or hold no longer applies. That has to be stored:
+// otherwise a Git outage, which hides the newer commit, would revive the retry of a reverted one.
+func (c judged) sequelLapsed() bool {
+	record := c.sync.Record
+	announced := endedByUs(c.sync) && (record.Then == policy.Retry || record.Then == policy.Fail)
+	return announced && !c.sync.Requested && !c.app.Deleting && c.sequel(record.Cause) != record.Then
 }
 
 // sequel is what follows an ended sync, as things stand.

@@ -2,6 +2,7 @@ package deadline
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,9 +62,9 @@ func (c judged) outlook(record argocd.Record) string {
 	case record.Then == policy.Retry:
 		return fmt.Sprintf("retry %d of %d in %s", record.Attempt+1, c.policy.RetryLimit, seconds(backoff(c.app, c.policy)))
 	case newerLeads(c.app) && c.sync.OutOfSync:
-		return "the newer " + short(c.sync.Newer) + " comes next"
+		return c.successor() + " comes next"
 	case newerLeads(c.app):
-		return "the cluster already matches the newer " + short(c.sync.Newer)
+		return "the cluster already matches " + c.successor()
 	}
 	text := "the next commit syncs by itself, and self-heal rests until then"
 	if !c.app.AutoSync {
@@ -73,6 +74,26 @@ func (c judged) outlook(record argocd.Record) string {
 		text = fmt.Sprintf("that was retry %d of %d, so %s", record.Attempt, c.policy.RetryLimit, text)
 	}
 	return text
+}
+
+func (c judged) successor() string {
+	if slices.Equal(c.sync.Newer, c.sync.Revision) {
+		return "the changed source"
+	}
+	return "the newer " + short(c.sync.Newer)
+}
+
+// argoSaid is what to carry over from the message that ours replaces.
+func (c judged) argoSaid() string {
+	const lead = " Argo CD said: "
+	theirs := c.sync.Message
+	if strings.HasPrefix(theirs, c.sync.Record.Summary) {
+		_, theirs, _ = strings.Cut(theirs, lead)
+	}
+	if theirs == "" || strings.HasPrefix(theirs, "Operation terminated") {
+		return ""
+	}
+	return lead + theirs
 }
 
 // Release says how to end a hold.
@@ -91,7 +112,7 @@ func (c judged) waitingMessage() string {
 }
 
 func (c judged) hungMessage(record argocd.Record, controller Controller) string {
-	remedy := "Restart its pod, or set sync.restartHungController."
+	remedy := "Restart its pod and refresh this Application, or set sync.restartHungController."
 	if controller.MayRestart && c.policy.Mode == policy.Enforce {
 		remedy = "syncgov will ask for one."
 	}

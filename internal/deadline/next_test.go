@@ -128,13 +128,14 @@ func TestNext(t *testing.T) {
 		{"waitForUpdate rests", []change{closed}, 60, Nothing, "", never},
 		{"retry", []change{retries, closed}, 11.1, Retry, report.SyncRetried, never},
 		{"not while a window is closed", []change{retries, closed, window}, 60, Nothing, report.SyncWaiting, 60.5},
-		{"not past the limit", []change{retries, closed, func(s *situation) { s.sync.Record.Attempt = 3 }}, 60, Nothing, "", never},
+		{"not past the limit", []change{retries, closed, func(s *situation) { s.sync.Record.Attempt = 3 }}, 60, Close, report.SyncTimedOut, never},
 		{"not over a queued operation", []change{retries, closed, func(s *situation) { s.sync.Requested = true }}, 60, Nothing, "", never},
-		{"not when a newer revision will sync", []change{retries, closed, newer}, 60, Nothing, "", never},
+		{"not when a newer revision will sync", []change{retries, closed, newer}, 60, Close, report.SyncTimedOut, never},
 		{"but a person's, when none will", []change{retries, closed, newer, manual, byPerson}, 60, Retry, report.SyncRetried, never},
-		{"not after auto-sync was switched off", []change{retries, closed, manual}, 60, Nothing, "", never},
+		{"not after auto-sync was switched off", []change{retries, closed, manual}, 60, Close, report.SyncTimedOut, never},
 		{"not during deletion", []change{retries, closed, deleting}, 60, Nothing, "", never},
 		{"not for a failure from before the policy", []change{closed, retries}, 60, Nothing, "", never},
+		{"a hold outlasts a newer revision", []change{fails, closed, newer}, 60, Nothing, "", never},
 	} {
 		step, wake := given(test.given...).next(test.minute), at(test.wake)
 		if test.wake == never {
@@ -152,12 +153,32 @@ func TestMessages(t *testing.T) {
 		"Terminated; the next commit syncs by itself, and self-heal rests until then.":                               nil,
 		"Would be terminated; sync again once the cause is fixed.":                                                   {audit, manual},
 		"Terminated; the newer v2 comes next.":                                                                       {retries, newer},
+		"Terminated; the changed source comes next.":                                                                 {newer, func(s *situation) { s.sync.Newer = s.sync.Revision }},
 		"Terminated; automated syncs are held, new commits too, until a person syncs (argocd app sync argocd/shop).": {fails, newer},
 	} {
 		assert.Equal(t, summary+want, given(changes...).next(10.5).Notice.Message)
 	}
 	assert.Regexp(t, `Terminated; retry 1 of 3 in 1m(\ds)?\.$`, given(retries).next(10).Message)
 	assert.NotContains(t, given(func(s *situation) { s.sync.Revision = argocd.Revision{"\x1b[2J"} }).next(10).Message, "\x1b")
+}
+
+func TestALapsedRetryOrHoldNeverReturns(t *testing.T) {
+	for name, test := range map[string]struct{ announced, lapse change }{
+		"a retry, at a newer commit":    {retries, newer},
+		"a retry, with auto-sync off":   {retries, manual},
+		"a retry, under another policy": {retries, fails},
+		"a hold, under another policy":  {fails, retries},
+	} {
+		step := given(test.announced, closed, test.lapse, func(s *situation) {
+			s.sync.Record.Summary, s.sync.Message = "It ran long.", "It ran long. Terminated; retry 1 of 3 in 1m. Argo CD said: no"
+		}).next(10)
+		require.Equal(t, Close, step.Action, name)
+		assert.Regexp(t, `^It ran long\. Terminated; (the newer|the next commit|sync again)[^.]*\. Argo CD said: no$`, step.Message, name)
+
+		asBefore := given(test.announced, closed, func(s *situation) { s.sync.Record = step.Record })
+		assert.Zero(t, asBefore.next(999), name)
+		assert.Equal(t, Ended, StateOf(&asBefore.app, &asBefore.policy), name)
+	}
 }
 
 func TestBackoffDoublesWithJitterUpToItsCap(t *testing.T) {
