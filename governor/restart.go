@@ -69,7 +69,7 @@ func (r *restarter) restart(ctx context.Context, app *argocd.App) (time.Duration
 	case err != nil:
 		return 0, err
 	case doubt != "":
-		r.say(app, report.RestartSkipped, "Argo CD's application controller was not restarted: "+doubt+". Restart the right pod by hand.")
+		r.say(app, report.RestartSkipped, "doubt", "Argo CD's application controller was not restarted: "+doubt+". Restart the right pod by hand.")
 		return cooldown, nil
 	case pod.leaving:
 		r.restartedAt.Store(&now)
@@ -79,24 +79,25 @@ func (r *restarter) restart(ctx context.Context, app *argocd.App) (time.Duration
 		return atOnce, nil
 	case now.Sub(evictedAt) < cooldown:
 		wait := evictedAt.Add(cooldown).Sub(now)
-		r.say(app, report.RestartSkipped, fmt.Sprintf("Argo CD's application controller was not restarted yet: sync.restartCooldown ends in %s.",
+		r.say(app, report.RestartSkipped, "cooldown", fmt.Sprintf("Argo CD's application controller was not restarted yet: sync.restartCooldown ends in %s.",
 			policy.FormatDuration(wait.Round(time.Second))))
 		return wait, nil
 	}
 
 	if err := r.evict(ctx, pod.Ref); err != nil {
 		if apierrors.IsTooManyRequests(err) || apierrors.IsForbidden(err) {
-			r.say(app, report.RestartSkipped, fmt.Sprintf("The eviction of %s was refused, and will be tried again: %v.", pod.Ref, err))
+			r.say(app, report.RestartSkipped, "refusal", fmt.Sprintf("The eviction of %s was refused, and will be tried again: %v.", pod.Ref, err))
 		}
 		return 0, fmt.Errorf("evicting %s: %s", pod.Ref, err.Error()) // Not wrapped: a missing pod is not a missing Application.
 	}
 	r.restartedAt.Store(&now)
-	r.say(app, report.ControllerRestarted, fmt.Sprintf("Evicted %s to end a hung call. The new pod finishes the termination.", pod.Ref))
+	r.say(app, report.ControllerRestarted, "", fmt.Sprintf("Evicted %s to end a hung call. The new pod finishes the termination.", pod.Ref))
 	return atOnce, r.recordEviction(ctx, now)
 }
 
-func (r *restarter) say(app *argocd.App, reason report.Reason, message string) {
-	r.reporter.State(report.Notice{Object: app.Ref, Reason: reason, Mode: policy.Enforce, Message: message, Occasion: app.Sync.StartedAt.String()})
+// say reports once for each sync and obstacle, since one obstacle can follow another.
+func (r *restarter) say(app *argocd.App, reason report.Reason, obstacle, message string) {
+	r.reporter.State(report.Notice{Object: app.Ref, Reason: reason, Mode: policy.Enforce, Message: message, Occasion: app.Sync.StartedAt.String() + obstacle})
 }
 
 type controllerPod struct {
