@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/syncgov/syncgov/internal/apiclient"
 	"github.com/syncgov/syncgov/internal/argocd"
 	"github.com/syncgov/syncgov/internal/object"
@@ -64,22 +66,24 @@ func (e *examination) findSettings(ctx context.Context) (object.Object, error) {
 // missingDiffEntries gives one entry for each kind that Argo CD deploys and an autoscaler scales.
 func (e *examination) missingDiffEntries(ctx context.Context, settings *object.Object) ([]Finding, error) {
 	var needed []argocd.Difference
+	apps := map[types.NamespacedName]*object.Object{}
 	for i := range e.autoscaled {
 		workload := &e.autoscaled[i].Object
-		if !workload.Annotations.Has(argocd.TrackingAnnotation) &&
-			!slices.ContainsFunc(workload.Entries, func(entry object.Entry) bool { return entry.Name == argocd.FieldManager }) {
-			continue
-		}
-		var app object.Object
-		if key, tracked := argocd.Tracker(workload); tracked && settings.Exists() {
-			var err error
-			if app, err = e.Client.Get(ctx, apiclient.Applications.Named(cmp.Or(key.Namespace, settings.Namespace), key.Name)); unlessMissing(err) != nil {
-				return nil, err
-			}
-		}
 		difference := replicas.Difference(workload)
-		if difference.IgnoredBy(settings, &app) {
+		if !argocd.Deployed(workload) || difference.IgnoredBy(settings, new(object.Object)) {
 			continue
+		}
+		if key, tracked := argocd.Tracker(workload); tracked && settings.Exists() {
+			if apps[key] == nil {
+				app, err := e.Client.Get(ctx, apiclient.Applications.Named(cmp.Or(key.Namespace, settings.Namespace), key.Name))
+				if unlessMissing(err) != nil {
+					return nil, err
+				}
+				apps[key] = &app
+			}
+			if difference.IgnoredBy(settings, apps[key]) {
+				continue
+			}
 		}
 		if j := slices.IndexFunc(needed, func(other argocd.Difference) bool { return other.Object.Kind == workload.Kind }); j >= 0 {
 			needed[j].Managers = slices.Compact(slices.Sorted(slices.Values(append(needed[j].Managers, difference.Managers...))))

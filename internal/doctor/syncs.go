@@ -9,6 +9,7 @@ import (
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/report"
 	"github.com/syncgov/syncgov/internal/status"
+	"github.com/syncgov/syncgov/internal/survey"
 )
 
 func (e *examination) checkSyncs(ctx context.Context) (findings []Finding, err error) {
@@ -41,11 +42,25 @@ func (e *examination) checkSyncs(ctx context.Context) (findings []Finding, err e
 		case notice.Reason == report.SyncWaiting:
 			add(Info, notice.Message, "")
 		case notice.Reason != "" && now.State == deadline.Running:
-			add(Warning, notice.Message, fmt.Sprintf("To spare it: kubectl annotate --overwrite -n %s application %s %s=unlimited",
-				app.Namespace, app.Name, policy.AnnotationSyncTimeout))
+			add(Warning, notice.Message, "To spare it: "+sparing(app, notice.Reason))
 		case now.State == deadline.Terminating && e.now.Sub(app.Sync.StartedAt) > e.Config.Sync.TerminationGrace:
 			add(Info, "It is Terminating. If that lasts, Argo CD's application controller is hung and needs a restart.", "")
 		}
 	}
 	return findings, nil
+}
+
+// sparing says how to lift the limit that would end a sync.
+func sparing(app *survey.Application, reason report.Reason) string {
+	key, value := policy.AnnotationSyncTimeout, "unlimited"
+	switch {
+	case reason == report.SyncSuperseded:
+		key, value = policy.AnnotationSupersedeAfter, "off"
+	case app.Policy.Ceiling > 0:
+		return fmt.Sprintf("raise %s, within the maxSyncTimeout of its rule in sync.rules (%s).", key, policy.FormatDuration(app.Policy.Ceiling))
+	}
+	if app.Generated { // Its owner would take the annotation off again.
+		return fmt.Sprintf("add the annotation %s: %q to the template of its ApplicationSet.", key, value)
+	}
+	return fmt.Sprintf("kubectl annotate --overwrite -n %s application %s %s=%s", app.Namespace, app.Name, key, value)
 }

@@ -27,7 +27,7 @@ const (
 	AnnotationRotate         = Prefix + "rotate"
 )
 
-// Annotations that syncgov writes. Their formats are in docs/reference.md and must stay readable.
+// Annotations that syncgov writes. Their formats are in docs/annotations.md and must stay readable.
 const (
 	AnnotationInjected = Prefix + "injected"
 	AnnotationRecord   = Prefix + "record"

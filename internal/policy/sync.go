@@ -55,8 +55,9 @@ type Sync struct {
 	Settings
 	Mode    Mode
 	Origins [settingCount]Origin
-	// Capped is true when a rule's maxSyncTimeout cut the timeout down.
-	Capped bool
+	// Ceiling is the rule's maxSyncTimeout, if any. Capped is true when it cut the timeout down.
+	Ceiling time.Duration
+	Capped  bool
 	// Ignored are the Application's marks that could not be used.
 	Ignored []Problem
 }
@@ -96,8 +97,11 @@ func (r *Rules) inherited(app *Subject) (Sync, *Rule) {
 }
 
 func (s *Sync) limitTo(rule *Rule) {
-	if rule != nil && rule.MaxTimeout > 0 && (s.Timeout == 0 || s.Timeout > rule.MaxTimeout) {
-		s.Timeout, s.Capped = rule.MaxTimeout, true
+	if rule == nil || rule.MaxTimeout == 0 {
+		return
+	}
+	if s.Ceiling = rule.MaxTimeout; s.Timeout == 0 || s.Timeout > s.Ceiling {
+		s.Timeout, s.Capped = s.Ceiling, true
 		s.Origins[SyncTimeout] = Origin(rule.Name + ".maxSyncTimeout")
 	}
 }
