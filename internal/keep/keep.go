@@ -36,27 +36,43 @@ func Decide(before, after *object.Object) Plan {
 
 	plan := Plan{Listed: pointers}
 	for _, pointer := range pointers {
-		switch live, wanted := pointer.In(before.Document), pointer.In(after.Document); {
+		live, fits := liveValue(pointer, before.Document, after.Document)
+		switch wanted := pointer.In(after.Document); {
 		case !live.Exists() && !wanted.Exists():
 			plan.Unknown = append(plan.Unknown, pointer)
-		case !rotates && live.Exists() && live.Raw != wanted.Raw && fits(pointer, before.Document, after.Document):
+		case !rotates && live.Exists() && live.Raw != wanted.Raw && fits:
 			plan.Held = append(plan.Held, pointer)
 		}
 	}
 	return plan
 }
 
-// fits says whether the live value has a place in the new object. A map that the write dropped can
-// be made again, but not one element of a list.
-func fits(pointer rawjson.Pointer, before, after rawjson.Value) bool {
+// liveValue finds what a pointer into the new object stands for in the live one, and says whether
+// that has a place to go back to. A map that the write dropped can be made again, but not one
+// element of a list.
+func liveValue(pointer rawjson.Pointer, before, after rawjson.Value) (live rawjson.Value, fits bool) {
+	fits = true
 	for _, step := range pointer {
 		next := rawjson.Pointer{step}.In(after)
-		if !next.Exists() && (!before.IsObject() || after.Exists() && !after.IsObject()) {
-			return false
-		}
-		before, after = rawjson.Pointer{step}.In(before), next
+		fits = fits && (next.Exists() || before.IsObject() && (!after.Exists() || after.IsObject()))
+		before, after = counterpart(before, step, next), next
 	}
-	return true
+	return before, fits
+}
+
+// counterpart goes by name in a list, or a variable inserted above a password would be given it.
+func counterpart(liveParent rawjson.Value, step string, wanted rawjson.Value) rawjson.Value {
+	samePlace := rawjson.Pointer{step}.In(liveParent)
+	name := wanted.Get("name").Str
+	if !liveParent.IsArray() || name == "" || samePlace.Get("name").Str == name {
+		return samePlace
+	}
+	for element := range liveParent.Values() {
+		if element.Get("name").Str == name {
+			return element
+		}
+	}
+	return rawjson.Value{}
 }
 
 // Restore puts the live values back, and returns every place that it restored.
@@ -66,7 +82,8 @@ func (p Plan) Restore(patch *rawjson.Patch, before, after *object.Object) []rawj
 		restored = append(restored[:len(restored):len(restored)], object.AnnotationsAt.Child(object.LastApplied))
 	}
 	for _, pointer := range restored {
-		patch.Set(after.Document, pointer, pointer.In(before.Document).Raw)
+		live, _ := liveValue(pointer, before.Document, after.Document)
+		patch.Set(after.Document, pointer, live.Raw)
 	}
 	return restored
 }
