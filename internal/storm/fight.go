@@ -30,7 +30,7 @@ const (
 
 var unfollowed = append([]rawjson.Pointer{
 	object.AnnotationsAt.Child(object.LastApplied),
-	object.AnnotationsAt.Child("deployment.kubernetes.io/revision"),
+	object.AnnotationsAt.Child(object.DeploymentRevision),
 }, object.ServerOwned...)
 
 // Write is one update of an object.
@@ -45,7 +45,8 @@ type Write struct {
 type Fight struct {
 	Paths   []string
 	Writers []string
-	// Wait is how long until the write would be within the limit. It is zero if it is now.
+	// Wait is how long until the write would be within the limit. It is zero if it is now, or if
+	// the write also brings new content, which must not be held up.
 	Wait time.Duration
 }
 
@@ -75,7 +76,9 @@ func (f *Fights) Tracked() int {
 
 // move is one changed path of a write.
 type move struct {
-	path          string
+	path string
+	// content is false in metadata, where fighting controllers stamp a new time on each write.
+	content       bool
 	before, after uint64
 	history       *history
 	returns       bool
@@ -85,7 +88,10 @@ type move struct {
 func (f *Fights) Observe(write Write, now time.Time) Fight {
 	var moves []move
 	for change := range rawjson.Changes(write.Before.Document, write.After.Document, unfollowed) {
-		moves = append(moves, move{path: change.At.String(), before: f.hash(change.Before.Raw), after: f.hash(change.After.Raw)})
+		moves = append(moves, move{
+			path: change.At.String(), content: !change.At.Within(rawjson.Pointer{"metadata"}),
+			before: f.hash(change.Before.Raw), after: f.hash(change.After.Raw),
+		})
 		if len(moves) == MaxPathsPerWrite {
 			break
 		}
@@ -97,14 +103,19 @@ func (f *Fights) Observe(write Write, now time.Time) Fight {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var fight Fight
+	var newContent bool
 	for i := range moves {
 		m := &moves[i]
 		m.history = f.historyOf(write.Before.UID, m.path)
 		m.history.forget(horizon)
-		m.returns = m.history.base != base && m.history.held(m.after, horizon, at)
+		known := m.history.held(m.after, horizon, at)
+		m.returns, newContent = known && m.history.base != base, newContent || m.content && !known
 		if m.returns && len(m.history.returns) >= f.limit {
 			fight.Wait = max(fight.Wait, time.Duration(m.history.returns[0]-horizon))
 		}
+	}
+	if newContent {
+		fight.Wait = 0
 	}
 
 	stored := fight.Wait == 0 || !write.Refusable

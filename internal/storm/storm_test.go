@@ -51,6 +51,27 @@ func TestAReplicaThatSeesOneSideOnlyStillFindsTheFight(t *testing.T) {
 	assert.Positive(t, last.Wait)
 }
 
+func TestOnlyNewContentGetsAReturnPastTheLimit(t *testing.T) {
+	for name, test := range map[string]struct {
+		document string
+		waits    bool
+	}{
+		"a new password beside a contested annotation": {`{"metadata":{"resourceVersion":"%[1]d","annotations":{"source":"%[2]d"}},"data":{"key":"%[1]d"}}`, false},
+		"a new stamp beside a contested password":      {`{"metadata":{"resourceVersion":"%[1]d","annotations":{"at":"%[1]d"}},"data":{"key":"%[2]d"}}`, true},
+	} {
+		version := func(i int) *object.Object {
+			return new(object.Parse(rawjson.ParseString(fmt.Sprintf(test.document, i, i%2))))
+		}
+		fights := NewFights(5, 2*time.Minute)
+		var last Fight
+		for i := range 7 {
+			last = fights.Observe(Write{Before: version(i), After: version(i + 1), Refusable: true}, second(i))
+		}
+		assert.Len(t, last.Paths, 1, name)
+		assert.Equal(t, test.waits, last.Wait > 0, name)
+	}
+}
+
 func TestWhatIsNoFight(t *testing.T) {
 	for name, writes := range map[string]func(i int) ([]Write, time.Time){
 		"a heartbeat": func(i int) ([]Write, time.Time) {
