@@ -11,7 +11,7 @@ import (
 // injectDefaults writes the deadline onto an Application, and carries the governor's record across
 // a write that would drop it.
 func (h *hooks) injectDefaults(req *request, v *verdict) {
-	if h.selectedMode(req) != policy.Enforce {
+	if h.mode(req) != policy.Enforce {
 		return
 	}
 	rules, subject := &h.config.Sync.Rules, argocd.Subject(&req.after)

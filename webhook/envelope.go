@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/syncgov/syncgov/internal/argocd"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
@@ -80,6 +81,10 @@ func (req *request) subject() object.Ref {
 
 func (req *request) isUpdate() bool {
 	return req.operation == admissionv1.Update && req.before.Exists() && req.after.Exists()
+}
+
+func (req *request) isAboutApplication() bool {
+	return req.after.APIVersion == argocd.APIVersion && req.after.Kind == argocd.Kind
 }
 
 // applier is the writer's entry in managedFields, should the write be a server-side apply.

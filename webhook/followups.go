@@ -116,7 +116,7 @@ func (f *followUps) autoscalerGone(scaler *replicas.Autoscaler) {
 		target := kept.resource.Named(kept.workload.Namespace, kept.workload.Name)
 		target.Subresource = "scale"
 		scale, err := f.client.Get(ctx, target)
-		if live := scale.Spec.Get("replicas").Int(); err == nil && live != kept.wanted && !scale.Deleting {
+		if live := scale.Spec.Get("replicas").Int(); err == nil && live != kept.wanted {
 			f.reporter.Action(report.Notice{
 				Object: kept.workload, Reason: report.AutoscalerRemoved, Mode: policy.Enforce, Occasion: fmt.Sprint(live, kept.wanted),
 				Message: fmt.Sprintf("%s is gone, and spec.replicas is still %d, not the %d that the last deploy asked for. Run: kubectl scale -n %s %s/%s --replicas=%d",

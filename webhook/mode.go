@@ -4,6 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncgov/syncgov/internal/policy"
+	"github.com/syncgov/syncgov/internal/replicas"
 	"github.com/syncgov/syncgov/internal/report"
 )
 
@@ -12,21 +13,15 @@ func (h *hooks) namespaceMode(req *request) policy.Mode {
 	return h.config.Mode.Narrow(h.modes.Labels(req.subject().Namespace))
 }
 
-// mode is for the object as the write leaves it. Selectors alone cannot tell, since they match
-// when either version does.
+// mode is for the object as the write leaves it. The API server's selectors alone cannot tell,
+// since they match when either version does.
 func (h *hooks) mode(req *request) policy.Mode {
-	if !req.after.Exists() {
+	_, isWorkload := replicas.WorkloadOf(req.resource)
+	narrowed := isWorkload || req.isAboutApplication()
+	if !req.after.Exists() || narrowed && !h.config.Selector.Matches(req.after.Labels) {
 		return policy.Off
 	}
 	return h.namespaceMode(req).Narrow(req.after.Labels)
-}
-
-// selectedMode is mode for the kinds that the chart's selector narrows.
-func (h *hooks) selectedMode(req *request) policy.Mode {
-	if !h.config.Selector.Matches(req.after.Labels) {
-		return policy.Off
-	}
-	return h.mode(req)
 }
 
 // warn tells the writer and the cluster. A dry run leaves no trace.

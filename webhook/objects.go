@@ -13,11 +13,7 @@ import (
 // because only together can they tell that a write has nothing left to store. It validates as
 // well, since each further webhook entry slows every Secret write in the cluster.
 func (h *hooks) holdValues(req *request, v *verdict) {
-	workload, isWorkload := replicas.WorkloadOf(req.resource)
 	mode := h.mode(req)
-	if isWorkload {
-		mode = h.selectedMode(req)
-	}
 	if mode == policy.Off || req.subresource != "" {
 		return
 	}
@@ -27,7 +23,7 @@ func (h *hooks) holdValues(req *request, v *verdict) {
 
 	held := h.keepValues(req, v, mode)
 	var displaced *replicas.Ownership
-	if isWorkload && req.isUpdate() {
+	if workload, isWorkload := replicas.WorkloadOf(req.resource); isWorkload && req.isUpdate() {
 		var kept bool
 		if kept, displaced = h.keepReplicas(req, v, mode, workload); kept {
 			held = append(held, replicas.At)
@@ -37,7 +33,7 @@ func (h *hooks) holdValues(req *request, v *verdict) {
 		return
 	}
 
-	switch held = append(held, dropEmptyMarks(req, v)...); {
+	switch held = slices.Concat(held, dropEmptyMarks(req, v), keepRevision(req, v)); {
 	case len(req.before.Entries) == 0 || len(req.after.Entries) == 0:
 	case sameObject(req, held) && sameClaims(req, displaced != nil):
 		// managedFields changed before admission. With that undone, nothing is stored and no watch fires.
@@ -60,6 +56,18 @@ func dropEmptyMarks(req *request, v *verdict) (dropped []rawjson.Pointer) {
 		v.patch.Remove(at)
 	}
 	return dropped
+}
+
+// keepRevision puts back the Deployment controller's annotation, which a replace drops. The
+// controller would do so a moment later, after two stored writes.
+func keepRevision(req *request, v *verdict) []rawjson.Pointer {
+	revision, stamped := req.before.Annotations.Lookup(object.DeploymentRevision)
+	if !stamped || req.after.Annotations.Has(object.DeploymentRevision) {
+		return nil
+	}
+	at := object.AnnotationsAt.Child(object.DeploymentRevision)
+	v.patch.Set(req.after.Document, at, rawjson.Quote(revision))
+	return []rawjson.Pointer{at}
 }
 
 // sameObject says whether the write changes nothing but the held values.

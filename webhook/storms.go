@@ -118,11 +118,10 @@ func (h *hooks) breakUpFight(req *request, v *verdict, mode policy.Mode, setting
 // mayThrottle is false where a refusal would wedge something, or get in a person's way.
 func mayThrottle(req *request) bool {
 	_, byController := req.serviceAccount()
-	isApplication := req.after.APIVersion == argocd.APIVersion && req.after.Kind == argocd.Kind
 	removesFinalizer := slices.ContainsFunc(req.before.Finalizers.Array(), func(was rawjson.Value) bool {
 		return !slices.ContainsFunc(req.after.Finalizers.Array(), func(is rawjson.Value) bool { return is.Str == was.Str })
 	})
-	return byController && !isApplication && !req.before.Deleting && !removesFinalizer && !helm.Wrote(&req.after, req.fieldManager)
+	return byController && !req.isAboutApplication() && !req.before.Deleting && !removesFinalizer && !helm.Wrote(&req.after, req.fieldManager)
 }
 
 // writerName tells Applications apart, which all write under Argo CD's one account.

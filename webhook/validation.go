@@ -19,7 +19,7 @@ const maxProblemsNamed = 8
 // validateApplication refuses a new bad mark, and an automated sync during a hold. A status write
 // is neither, which matters: Argo CD retries a refused one for ever.
 func (h *hooks) validateApplication(req *request, v *verdict) {
-	mode := h.selectedMode(req)
+	mode := h.mode(req)
 	if mode == policy.Off {
 		return
 	}

@@ -10,8 +10,13 @@ import (
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
-// LastApplied is where client-side apply keeps the manifest that it was given.
-const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+// Annotations that Kubernetes' own tools write.
+const (
+	// LastApplied is where client-side apply keeps the manifest that it was given.
+	LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+	// DeploymentRevision is where the Deployment controller counts rollouts.
+	DeploymentRevision = "deployment.kubernetes.io/revision"
+)
 
 // Places that several rules patch or ignore.
 var (

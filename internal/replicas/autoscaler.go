@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/syncgov/syncgov/internal/argocd"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 )
@@ -34,9 +35,9 @@ type Autoscaler struct {
 	Paused bool
 	// Leaving is true while a finalizer holds up its deletion. It owns nothing any more.
 	Leaving bool
-	// Selected and Labels stand in for those of the workload, which a Scale does not show.
-	Selected bool
-	Labels   object.Marks
+	// The rest stands in for the marks of the workload, which a Scale does not show.
+	Selected, ByArgoCD bool
+	Labels             object.Marks
 }
 
 func (a *Autoscaler) String() string {
@@ -46,9 +47,11 @@ func (a *Autoscaler) String() string {
 	return "HorizontalPodAutoscaler/" + a.Name
 }
 
-// Enforced says whether the hook on /scale acts for this autoscaler, in a namespace of the given mode.
+// Enforced says whether the hook on /scale acts for this autoscaler, in a namespace of the given
+// mode. Once Argo CD has taken a release over, Helm's claim is stale, and keeping it would hide
+// the autoscaler from the argocd-cm entry.
 func (a *Autoscaler) Enforced(namespaceMode policy.Mode) bool {
-	return a.Selected && namespaceMode.Narrow(a.Labels) == policy.Enforce
+	return a.Selected && !a.ByArgoCD && namespaceMode.Narrow(a.Labels) == policy.Enforce
 }
 
 // DecodeAutoscaler copies the view out of an HPA or a ScaledObject.
@@ -56,7 +59,7 @@ func DecodeAutoscaler(o *object.Object, selector labels.Selector) *Autoscaler {
 	reference := o.Spec.Get("scaleTargetRef")
 	target := object.Ref{
 		APIVersion: reference.Get("apiVersion").Str,
-		Kind:       reference.Get("kind").Str,
+		Kind:       properKind(reference.Get("kind").Str),
 		Namespace:  o.Namespace,
 		Name:       reference.Get("name").Str,
 	}
@@ -65,6 +68,7 @@ func DecodeAutoscaler(o *object.Object, selector labels.Selector) *Autoscaler {
 		KEDA:     o.Kind == "ScaledObject",
 		Leaving:  o.Deleting,
 		Selected: selector.Matches(o.Labels),
+		ByArgoCD: argocd.Deployed(o),
 		Labels:   o.Labels.Clone(policy.LabelMode),
 	}
 	if scaler.KEDA {
@@ -73,6 +77,16 @@ func DecodeAutoscaler(o *object.Object, selector labels.Selector) *Autoscaler {
 	}
 	scaler.Target = TargetOf(target.Clone())
 	return scaler
+}
+
+// properKind follows the HPA controller, which also knows a kind by its name in lower case.
+func properKind(written string) string {
+	for _, workload := range Workloads {
+		if written == strings.ToLower(workload.Kind.Kind) {
+			return workload.Kind.Kind
+		}
+	}
+	return written
 }
 
 // pausedByKEDA follows KEDA, for which any value of paused but a plain false is a pause.
