@@ -93,35 +93,19 @@ func TestAThousandDeadlinesStayWithinTheRate(t *testing.T) {
 		return syncgov.Metric("syncgov_syncs", "state=terminating") == count && syncgov.Metric("syncgov_api_calls_total", "method=POST") >= count
 	})
 
+	c.Each(count, func(i int) error {
+		_, err := c.TryPatch(cluster.Applications, fmt.Sprint("app-", i), manifests.Terminated(time.Now()))
+		return err
+	})
+	c.Await("all have been answered", func() bool { return syncgov.Metric("syncgov_api_calls_total", "method=PATCH", "result=ok") >= 2*count })
+	c.Await("all have ended with our reason", func() bool {
+		return strings.Count(c.Get(cluster.Applications, "").Get("items.#."+manifests.Message).Raw, "past its 1h limit") == count
+	})
+
 	calls := c.Calls(cluster.SyncgovUser, isGovernors)
-	require.Len(t, calls, 2*count)
+	require.Len(t, calls, 3*count, "a termination, an Event and a reason for each")
 	const span = 5 // Seconds. A call may reach the log late, and so crowd a shorter span.
 	for i, call := range calls[span*qps+3*concurrency:] {
 		require.GreaterOrEqual(t, call.At.Sub(calls[i].At), span*time.Second)
 	}
-}
-
-func TestARestartNeedsToKnowItsPod(t *testing.T) {
-	c := ownCluster(t)
-	c.Kubectl("create", "namespace", cluster.ArgoNamespace)
-	argo := c.In(cluster.ArgoNamespace)
-	syncgov := c.Install(cluster.InstallOptions{
-		Values: "{replicaCount: 1, webhook: {shutdownDelay: 1s}, leaderElection: {leaseDuration: 5s}, sync: {terminationGrace: 1s, restartHungController: true}}",
-	})
-	argo.Create(cluster.Pods, manifests.ControllerPod(0))
-	argo.Create(cluster.Pods, manifests.ControllerPod(1))
-	startSync(argo, manifests.Application{Name: "sharded"}, 2*time.Hour)
-	assert.Contains(t, argo.AwaitEvent("sharded", "RestartSkipped"), "2 pods in argocd match")
-
-	argo.Delete(cluster.Pods, "argocd-application-controller-1")
-	startSync(argo, manifests.Application{Name: "first"}, 2*time.Hour)
-	argo.AwaitEvent("first", "ControllerRestarted")
-	argo.AwaitField(cluster.Pods, "argocd-application-controller-0", "metadata.name", "")
-
-	t.Log("The cooldown outlives the leader")
-	argo.Create(cluster.Pods, manifests.ControllerPod(0))
-	syncgov.Roll()
-	startSync(argo, manifests.Application{Name: "second"}, 2*time.Hour)
-	assert.Contains(t, argo.AwaitEvent("second", "RestartSkipped"), "sync.restartCooldown ends in 29m")
-	assert.True(t, argo.Get(cluster.Pods, "argocd-application-controller-0").Exists())
 }

@@ -68,19 +68,47 @@ func TestWithoutAnAutoscalerHelm4StillConflicts(t *testing.T) {
 }
 
 func TestTurningAutoscalingOffInAStarterChart(t *testing.T) {
+	t.Parallel()
+	for name, helm := range helms {
+		t.Run(name, func(t *testing.T) {
+			c, chart := begin(t), filepath.Join(t.TempDir(), "web")
+			c.Helm(helm, "create", chart)
+			require.NoError(t, os.RemoveAll(filepath.Join(chart, "templates", "tests")))
+			c.Helm(helm, "install", "web", chart, "--set=autoscaling.enabled=true,autoscaling.minReplicas=7")
+			c.AwaitField(cluster.Deployments, "web", "spec.replicas", "7")
+
+			c.Helm(helm, "upgrade", "web", chart, "--set=replicaCount=2")
+			assert.Equal(t, "HorizontalPodAutoscaler/web is gone, and spec.replicas is still 7, not the 2 that the last deploy asked for. "+
+				"Run: kubectl scale -n "+c.Namespace+" deployment/web --replicas=2", c.AwaitEvent("web", "AutoscalerRemoved"))
+
+			c.Helm(helm, "upgrade", "web", chart, "--set=replicaCount=2")
+			assert.EqualValues(t, 2, c.Get(cluster.Deployments, "web").Get("spec.replicas").Int(), "a second upgrade does as well")
+		})
+	}
+}
+
+func TestHelm3CanSwapReplicasForAnHPAInTwoReleases(t *testing.T) {
+	c, hpa := begin(t), "---\n"+manifests.HPA(manifests.Deployment, 2)
+	c.Helm(tools.Helm3, "install", "web", c.WriteChart(manifests.Workload{Replicas: "5"}.String()))
+	counts := c.Record(cluster.Deployments, "web", "spec.replicas")
+	c.Helm(tools.Helm3, "upgrade", "web", c.WriteChart(manifests.Workload{Replicas: "5"}.String()+hpa))
+	awaitOwner(c, "HorizontalPodAutoscaler/web")
+	c.Helm(tools.Helm3, "upgrade", "web", c.WriteChart(manifests.Workload{}.String()+hpa))
+	assert.Equal(t, []string{"5"}, counts())
+}
+
+func TestThePriceOfTheHelm4Hook(t *testing.T) {
 	c := begin(t)
-	chart := filepath.Join(t.TempDir(), "web")
-	c.Helm(tools.Helm3, "create", chart)
-	require.NoError(t, os.RemoveAll(filepath.Join(chart, "templates", "tests")))
-	c.Helm(tools.Helm3, "install", "web", chart, "--set=autoscaling.enabled=true,autoscaling.minReplicas=7")
-	c.AwaitField(cluster.Deployments, "web", "spec.replicas", "7")
+	chart := fixedReplicasChart(c, manifests.Deployment)
+	c.Helm(tools.Helm4, "install", "web", chart, "--set=tag=1")
+	c.Apply(manifests.HPA(manifests.Deployment, 1))
+	awaitOwner(c, "HorizontalPodAutoscaler/web")
+	c.Kubectl("scale", "deployment/web", "--replicas=7")
 
-	c.Helm(tools.Helm3, "upgrade", "web", chart, "--set=replicaCount=2")
-	assert.Equal(t, "HorizontalPodAutoscaler/web is gone, and spec.replicas is still 7, not the 2 that the last deploy asked for. "+
-		"Run: kubectl scale -n "+c.Namespace+" deployment/web --replicas=2", c.AwaitEvent("web", "AutoscalerRemoved"))
-
-	c.Helm(tools.Helm3, "upgrade", "web", chart, "--set=replicaCount=2")
-	assert.EqualValues(t, 2, c.Get(cluster.Deployments, "web").Get("spec.replicas").Int(), "a second upgrade does as well")
+	c.Patch(cluster.Namespaces, c.Namespace, `{metadata: {labels: {syncgov.io/mode: "off"}}}`)
+	awaitOwner(c, "")
+	c.Helm(tools.Helm4, "upgrade", "web", chart, "--set=tag=2")
+	assert.EqualValues(t, 2, c.Get(cluster.Deployments, "web").Get("spec.replicas").Int(), "no conflict stops the reset")
 }
 
 func TestHelm4CanSwapReplicasForAnHPA(t *testing.T) {

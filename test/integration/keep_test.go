@@ -88,3 +88,14 @@ func TestABadPointerIsRefusedByName(t *testing.T) {
 		require.ErrorContains(t, err, want)
 	}
 }
+
+func TestKeepFollowsAVariableThatMoves(t *testing.T) {
+	c := begin(t)
+	deploy := func(position, env string) {
+		workload := manifests.Workload{Annotations: []string{"syncgov.io/keep=/spec/template/spec/containers/0/env/" + position + "/value"}}
+		forcedApply(c, workload.String()+"          env: "+env)
+	}
+	deploy("0", "[{name: TOKEN, value: first}]")
+	deploy("1", "[{name: REGION, value: north}, {name: TOKEN, value: second}]")
+	assert.JSONEq(t, `["north","first"]`, c.Get(cluster.Deployments, "web").Get("spec.template.spec.containers.0.env.#.value").Raw)
+}

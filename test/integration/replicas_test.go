@@ -10,6 +10,7 @@ import (
 
 	"github.com/syncgov/syncgov/test/cluster"
 	"github.com/syncgov/syncgov/test/manifests"
+	"github.com/syncgov/syncgov/test/tools"
 )
 
 var managed = []string{manifests.FluxLabel}
@@ -178,4 +179,67 @@ func TestANewApplierStillGetsItsFields(t *testing.T) {
 	forcedApply(c, workload.String())
 	assert.JSONEq(t, `["kube-controller-manager"]`, owners(c, cluster.Deployments))
 	assert.True(t, c.Get(cluster.Deployments, "web").Get(`metadata.managedFields.#(manager=="kustomize-controller").fieldsV1.f:spec.f:minReadySeconds`).Exists())
+}
+
+func TestAnHPAMayNameItsKindInLowerCase(t *testing.T) {
+	c := begin(t)
+	workload, kind := manifests.Workload{Replicas: "2", Labels: managed}.String(), manifests.Deployment
+	kind.Name = "deployment"
+	c.Apply(workload)
+	autoscale(c, kind)
+	assert.Contains(t, c.Apply(workload), "stays 7")
+}
+
+func TestAReplaceStoresNothingThoughItDropsTheRevision(t *testing.T) {
+	c := begin(t)
+	workload := manifests.Workload{Replicas: "2", Labels: managed}.String()
+	replace(c, workload)
+	autoscale(c, manifests.Deployment)
+	before := c.Patch(cluster.Deployments, "web/status?fieldManager=kube-controller-manager", `{metadata: {annotations: {deployment.kubernetes.io/revision: "1"}}}`)
+	require.Equal(t, "1", before.Get(manifests.Annotation("deployment.kubernetes.io/revision")).Str)
+	assert.Contains(t, replace(c, workload), "stays 7")
+	assert.JSONEq(t, before.Raw, c.Get(cluster.Deployments, "web").Raw)
+}
+
+// scaleAsKEDA plays the operator, which takes a workload to 0 and back through /scale.
+func scaleAsKEDA(c *cluster.Cluster, kind manifests.Kind, count int) {
+	c.Patch(kind.Resource, "web/scale?fieldManager=keda", fmt.Sprintf(`{spec: {replicas: %d}}`, count))
+}
+
+func TestNoToolWakesOrShrinksWhatKEDAScaled(t *testing.T) {
+	t.Parallel()
+	byHelm := func(helm tools.Tool) deployTool {
+		return func(c *cluster.Cluster, manifest string) string {
+			return c.Helm(helm, "upgrade", "--install", "web", c.WriteChart(manifest))
+		}
+	}
+	for name, test := range map[string]struct {
+		deploy deployTool
+		kind   manifests.Kind
+	}{
+		"apply":        {clientSideApply, manifests.Rollout},
+		"replace":      {replace, manifests.Deployment},
+		"forced apply": {forcedApply, manifests.StatefulSet},
+		"Helm 3":       {byHelm(tools.Helm3), manifests.Deployment},
+		"Helm 4":       {byHelm(tools.Helm4), manifests.Deployment},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c, kind := begin(t), test.kind
+			workload := manifests.Workload{Kind: kind, Replicas: "2", Labels: managed}
+			test.deploy(c, workload.String())
+			c.Apply(strings.Replace(manifests.ScaledObject(), "scaleTargetRef: {", fmt.Sprintf("scaleTargetRef: {apiVersion: %s, kind: %s, ", kind.APIVersion, kind.Name), 1))
+			c.Await("syncgov knows of the ScaledObject", func() bool {
+				return c.Patch(kind.Resource, "web?dryRun=All", `{spec: {replicas: 19}}`).Get("spec.replicas").Int() == 2
+			})
+			counts := c.Record(kind.Resource, "web", "spec.replicas")
+
+			for _, count := range []int{7, 0} {
+				scaleAsKEDA(c, kind, count)
+				workload.Image = fmt.Sprint("app:at-", count)
+				test.deploy(c, workload.String())
+				assert.Equal(t, workload.Image, c.Get(kind.Resource, "web").Get(manifests.Image).Str)
+			}
+			assert.Equal(t, []string{"2", "7", "0"}, counts())
+		})
+	}
 }

@@ -210,3 +210,25 @@ func TestNoSecretValueIsEverShown(t *testing.T) {
 		assert.NotContains(t, shown.String(), cluster.Encode(secret))
 	}
 }
+
+func TestStormsUnderTwoReplicasAndASelector(t *testing.T) {
+	c := ownCluster(t)
+	c.Patch(cluster.Namespaces, c.Namespace, `{metadata: {labels: {syncgov.io/storms: throttle}}}`)
+	c.Install(cluster.InstallOptions{Values: "{webhook: {failurePolicy: Fail}, selector: {matchLabels: {team: a}}}"})
+	fighters := newFighters(c)
+	stored := c.Record(cluster.Secrets, "mirror", "metadata.resourceVersion")
+	for i := range 100 {
+		_ = fighters[i%2].write() // Most are refused.
+	}
+	assert.LessOrEqual(t, len(stored()), 1+2*(2+fightLimit), "each replica may let its own limit through")
+	message := c.AwaitEvent("mirror", "Fight")
+	assert.Contains(t, message, ":reflector")
+	assert.Contains(t, message, ":external-secrets")
+
+	t.Log("A workload outside the selector is left alone")
+	c.Create(cluster.Deployments, manifests.Workload{Labels: []string{"team=b"}}.String())
+	for i := range 30 {
+		fighters[i%2].Patch(cluster.Deployments, "web", fmt.Sprintf(`{spec: {minReadySeconds: %d}}`, 1+i%2))
+	}
+	assert.Empty(t, c.Events("web", "Fight"))
+}
