@@ -8,12 +8,16 @@ import (
 	"github.com/syncgov/syncgov/internal/policy"
 )
 
+func (h *hooks) mutateApplication(req *request, v *verdict) {
+	if h.mode(req) == policy.Enforce {
+		h.injectDefaults(req, v)
+		h.holdRollingSync(req, v)
+	}
+}
+
 // injectDefaults writes the deadline onto an Application, and carries the governor's record across
 // a write that would drop it.
 func (h *hooks) injectDefaults(req *request, v *verdict) {
-	if h.mode(req) != policy.Enforce {
-		return
-	}
 	rules, subject := &h.config.Sync.Rules, argocd.Subject(&req.after)
 
 	var annotations object.Marks

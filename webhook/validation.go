@@ -7,8 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/syncgov/syncgov/internal/argocd"
-	"github.com/syncgov/syncgov/internal/deadline"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/report"
 )
@@ -23,7 +21,7 @@ func (h *hooks) validateApplication(req *request, v *verdict) {
 	if mode == policy.Off {
 		return
 	}
-	if h.validateMarks(req, v, mode); v.refusal == nil && req.isUpdate() && argocd.StartsAutomatedSync(&req.before, &req.after) {
+	if h.validateMarks(req, v, mode); v.refusal == nil {
 		h.enforceHold(req, v)
 	}
 }
@@ -44,21 +42,4 @@ func (h *hooks) validateMarks(req *request, v *verdict, mode policy.Mode) {
 	message := strings.Join(sentences, " ")
 	h.refuse(req, v, report.Notice{Reason: report.InvalidSetting, Mode: mode, Message: message, Occasion: message},
 		metav1.Status{Code: http.StatusBadRequest, Reason: metav1.StatusReasonBadRequest})
-}
-
-// enforceHold reads the old object, since Argo CD clears the failed state in the same write. The
-// message is constant, as a changing one would keep Argo CD rewriting its condition.
-func (h *hooks) enforceHold(req *request, v *verdict) {
-	app, subject := argocd.Decode(&req.before), argocd.Subject(&req.after)
-	p := h.config.Sync.Rules.Resolve(&subject, h.namespaceMode(req))
-	if !deadline.Held(app, &p) {
-		return
-	}
-	h.refuse(req, v, report.Notice{
-		Reason: report.SyncHeld,
-		Mode:   p.Mode,
-		Message: fmt.Sprintf("%s Automated syncs are held until %s, or %s is no longer fail.",
-			app.Sync.Record.Summary, deadline.Release(app), policy.AnnotationOnSyncTimeout),
-		Occasion: app.Sync.StartedAt.String(),
-	}, metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden})
 }

@@ -78,7 +78,7 @@ func (h *hooks) routes(draining <-chan struct{}) *http.ServeMux {
 	door := newDoor(h.log, draining)
 	mux := http.NewServeMux()
 	for path, judge := range map[string]rule{
-		"/mutate/applications":   h.injectDefaults,
+		"/mutate/applications":   h.mutateApplication,
 		"/mutate/objects":        h.holdValues,
 		"/mutate/scale":          h.keepHelmOwner,
 		"/mutate/self-check":     answerSelfCheck,

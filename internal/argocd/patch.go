@@ -102,6 +102,9 @@ func Annotate(patch *rawjson.Patch, app *object.Object, annotations object.Marks
 	}
 }
 
+// Unqueue is the webhook's patch that takes a new operation out of a write.
+func Unqueue(patch *rawjson.Patch) { patch.Remove(operationAt) }
+
 // unchanged starts a patch that applies only to the very version that was judged.
 func (a *App) unchanged() *rawjson.Patch {
 	patch := new(rawjson.Patch)

@@ -59,8 +59,10 @@ type Sync struct {
 	info          infoSlot
 }
 
-// applicationSetInitiator is who starts the syncs of a RollingSync.
-const applicationSetInitiator = "applicationset-controller"
+// IsRollingSync says whether an ApplicationSet started an operation, as a step of its rollout.
+func IsRollingSync(operation rawjson.Value) bool {
+	return operation.Get("initiatedBy.username").Str == "applicationset-controller"
+}
 
 func decodeSync(o *object.Object) *Sync {
 	state := o.Status.Get("operationState")
@@ -89,7 +91,7 @@ func decodeSync(o *object.Object) *Sync {
 		sync.Record = Record{StartedAt: sync.StartedAt, Attempt: inherited.Attempt}
 	}
 	sync.Manual = !operation.Get("initiatedBy.automated").Bool()
-	sync.rolling = !sync.Manual && operation.Get("initiatedBy.username").Str == applicationSetInitiator
+	sync.rolling = !sync.Manual && IsRollingSync(operation)
 	to := o.Spec.Get("destination")
 	sync.destination = Destination{rawjson.Text(to.Get("server")), rawjson.Text(to.Get("name")), rawjson.Text(to.Get("namespace"))}
 	sync.FinishedAt = state.Get("finishedAt").Time()

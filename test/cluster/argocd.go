@@ -109,7 +109,7 @@ func (a *ArgoCD) StartController(options ArgoOptions) {
 func (a *ArgoCD) StartApplicationSets() {
 	account := a.AsController("argocd-applicationset-controller")
 	a.component("applicationset-controller", []string{"KUBECONFIG=" + account.Kubeconfig},
-		"--argocd-repo-server="+a.repoServer,
+		"--argocd-repo-server="+a.repoServer, "--enable-progressive-syncs",
 		"--metrics-addr="+a.freeAddress(), "--probe-addr="+a.freeAddress(), "--webhook-addr="+a.freeAddress())
 }
 

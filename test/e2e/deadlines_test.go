@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -47,6 +48,7 @@ func TestEachPolicyInEachShapeOfApplication(t *testing.T) {
 		"plain":                directly,
 		"app-of-apps child":    byParent,
 		"ApplicationSet child": byApplicationSet,
+		"RollingSync child":    byRollingSync,
 		"outside argocd":       directly,
 		"multi-source": func(a *app, spec manifests.Application) func() {
 			second := a.NewRepository()
@@ -80,16 +82,24 @@ func TestEachPolicyInEachShapeOfApplication(t *testing.T) {
 
 				a.awaitMessage("Failed", want.outlook)
 				a.AwaitCalm(calm, "the Application", func() string { return a.Version(cluster.Applications, a.name) })
-				assert.Equal(t, want.syncs, syncs())
-				assert.LessOrEqual(t, a.applicationWrites(cluster.SyncgovUser), 8*want.syncs)
+				rolling := shape == "RollingSync child"
+				if rolling && policy != "fail" {
+					// An ApplicationSet overlooks a sync that began in the second that it asked, and asks again.
+					assert.Contains(t, []int{want.syncs, want.syncs + 1}, syncs())
+				} else {
+					assert.Equal(t, want.syncs, syncs())
+				}
+				assert.LessOrEqual(t, a.applicationWrites(cluster.SyncgovUser), 8*syncs())
 				ownerSettles()
 
 				a.push(settings("2"))
 				if policy == "fail" {
-					a.Await("Argo CD shows the refusal", func() bool {
-						return strings.Contains(a.get().Get("status.conditions").Raw, "held until a person syncs (argocd app sync "+a.Namespace+"/"+a.name+")")
+					held := a.AwaitEvent(a.name, "SyncHeld")
+					assert.Contains(t, held, "held until a person syncs (argocd app sync "+a.Namespace+"/"+a.name+")")
+					a.Await("Argo CD shows the refusal", func() bool { return rolling || strings.Contains(a.get().Get("status.conditions").Raw, held) })
+					a.AwaitCalm(calm, "Argo CD's attempts", func() string {
+						return fmt.Sprint(a.applicationWrites(cluster.ArgoControllerUser), a.applicationWrites(cluster.ApplicationSetUser))
 					})
-					a.AwaitCalm(calm, "Argo CD's attempts", func() string { return fmt.Sprint(a.applicationWrites(cluster.ArgoControllerUser)) })
 					require.Equal(t, 1, syncs())
 					a.syncAsPerson("")
 					a.awaitValue("2")
@@ -154,6 +164,40 @@ func TestARetryYieldsToAPersonAndToANewerCommit(t *testing.T) {
 	}
 }
 
+func TestAGitOutageDoesNotReviveTheRetryOfARevertedCommit(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, shared.argo)
+	a.repository.Commit(settings("1"))
+	directly(a, manifests.Application{Annotations: limits("5s", "onSyncTimeout=retry", "retryBackoff=1h")})
+	a.awaitValue("1")
+	a.push(manifests.StuckHook, settings("2"))
+	a.awaitMessage("Failed", "retry 1 of 3")
+	a.push(settings("1"))
+	a.awaitMessage("Failed", "the cluster already matches the newer")
+
+	repository := strings.TrimPrefix(a.repository.URL, "file://")
+	require.NoError(t, os.Rename(repository, repository+".away"))
+	a.Refresh(a.name)
+	a.AwaitField(cluster.Applications, a.name, manifests.SyncStatus, "Unknown")
+	a.Patch(cluster.Applications, a.name, `{metadata: {annotations: {syncgov.io/retryBackoff: 1s}}}`)
+	a.Throughout(calm, "there is no retry", func() bool { return len(a.Events(a.name, "SyncRetried")) == 0 })
+}
+
+func TestChildrenInheritARulesLimit(t *testing.T) {
+	t.Parallel()
+	for name, create := range map[string]creator{"app-of-apps": byParent, "ApplicationSet": byApplicationSet} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			a := newApp(t, shared.argo)
+			a.repository.Commit(manifests.StuckHook, settings("1"))
+			ownerSettles := create(a, manifests.Application{Labels: []string{"tier=brief"}})
+			a.awaitMessage("Failed", "past its 4s limit")
+			a.AwaitCalm(calm, "the Application", func() string { return a.Version(cluster.Applications, a.name) })
+			ownerSettles()
+		})
+	}
+}
+
 func TestSupersedeAfter(t *testing.T) {
 	t.Parallel()
 	spec := manifests.Application{Annotations: limits("1h", "supersedeAfter=2s", "onSyncTimeout=fail")}
@@ -168,6 +212,17 @@ func TestSupersedeAfter(t *testing.T) {
 		fix := a.push(settings("2"))
 		a.awaitValue("2")
 		assert.Contains(t, a.AwaitEvent(a.name, "SyncSuperseded"), "the newer "+fix[:7]+" comes next")
+	})
+
+	t.Run("ends it for a fix in the Application's own source", func(t *testing.T) {
+		t.Parallel()
+		a := newApp(t, shared.argo)
+		a.repository.CommitFiles(map[string]string{"stuck.yaml": manifests.StuckHook + "---\n" + settings("1"), "fixed/all.yaml": settings("2")})
+		directly(a, spec)
+		a.awaitStuck()
+		a.Patch(cluster.Applications, a.name, `{spec: {source: {path: fixed}}}`)
+		a.awaitValue("2")
+		assert.Contains(t, a.AwaitEvent(a.name, "SyncSuperseded"), "the changed source comes next")
 	})
 
 	t.Run("leaves a person's sync to an old commit alone", func(t *testing.T) {

@@ -51,9 +51,24 @@ func TestAHungApply(t *testing.T) {
 	}
 	t.Cleanup(clearSharedMemory)
 
-	proxy.Withhold(func(r *http.Request) bool {
+	isApply := func(r *http.Request) bool {
 		return r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/configmaps") && !r.URL.Query().Has("dryRun")
-	})
+	}
+
+	t.Log("A restart by hand, as the message advises, ends a hung sync")
+	proxy.Withhold(isApply)
+	single := newApp(t, argo)
+	single.repository.Commit(settings(marker))
+	directly(single, manifests.Application{})
+	c.Await("the apply hangs", func() bool { return proxy.Holding.Load() == 1 })
+	single.Patch(cluster.Applications, single.name, `{metadata: {annotations: {syncgov.io/syncTimeout: 1s}}}`)
+	single.AwaitEvent(single.name, "SyncHung")
+	argo.StartController(cluster.ArgoOptions{Via: proxy})
+	clearSharedMemory()
+	single.Refresh(single.name)
+	single.awaitMessage("Failed", "past its 1s limit")
+
+	t.Log("Ten hung syncs are reported, and cause one eviction when that is allowed")
 	apps := make([]*app, 10) // One for each of Argo CD's workers.
 	for i := range apps {
 		apps[i] = newApp(t, argo)
@@ -70,7 +85,7 @@ func TestAHungApply(t *testing.T) {
 	}
 	for _, a := range apps {
 		message := a.awaitMessage("Terminating", "Argo CD did not answer the termination in 6s")
-		assert.Contains(t, message, "needs a restart. Restart its pod, or set sync.restartHungController.")
+		assert.Contains(t, message, "needs a restart. Restart its pod and refresh this Application, or set sync.restartHungController.")
 		assert.Equal(t, message, a.AwaitEvent(a.name, "SyncHung"))
 	}
 	assert.InDelta(t, 10, syncgov.Metric("syncgov_syncs", "state=hung"), 0)

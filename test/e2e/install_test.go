@@ -60,6 +60,22 @@ func TestDeployedByArgoCDTheChartStaysSynced(t *testing.T) {
 	syncgov.AwaitReachable()
 }
 
+func TestAChangedDefaultReachesAChildAndLeavesItsParentSynced(t *testing.T) {
+	t.Parallel()
+	const values = "replicaCount: 1\nwebhook: {shutdownDelay: 1s}\nleaderElection: {leaseDuration: 5s}\n"
+	c := cluster.Start(t, cluster.Options{})
+	argo := c.StartArgoCD(cluster.ArgoOptions{})
+	syncgov, child := c.Install(cluster.InstallOptions{Values: values}), newApp(t, argo)
+	child.repository.Commit(manifests.StuckHook, settings("1"))
+	parentSettles := byParent(child, manifests.Application{})
+	child.awaitStuck()
+
+	syncgov.Upgrade(values + "sync: {defaults: {syncTimeout: 20}}")
+	child.AwaitField(cluster.Applications, child.name, manifests.Annotation("syncgov.io/syncTimeout"), "20s")
+	child.awaitMessage("Failed", "past its 20s limit")
+	parentSettles()
+}
+
 func TestDoctorsAdviceEndsTheRelists(t *testing.T) {
 	t.Parallel()
 	c := cluster.Start(t, cluster.Options{})

@@ -35,6 +35,8 @@ sync:
   rules:
     - match: {selector: {matchLabels: {tier: capped}}}
       maxSyncTimeout: 3s
+    - match: {selector: {matchLabels: {tier: brief}}}
+      syncTimeout: 4s
 `
 
 func TestMain(m *testing.M) {
@@ -55,6 +57,7 @@ type app struct {
 	// Cluster is in the Application's namespace.
 	*cluster.Cluster
 	t           *testing.T
+	argo        *cluster.ArgoCD
 	name        string
 	repository  *cluster.Repository
 	destination *cluster.Cluster
@@ -62,7 +65,7 @@ type app struct {
 
 func newApp(t *testing.T, argo *cluster.ArgoCD) *app {
 	c := argo.For(t)
-	return &app{Cluster: c, t: t, name: c.Unique("app"), repository: c.NewRepository(), destination: c.NewNamespace()}
+	return &app{Cluster: c, t: t, argo: argo, name: c.Unique("app"), repository: c.NewRepository(), destination: c.NewNamespace()}
 }
 
 // manifest completes an Application with the app's name, source and destination.
@@ -81,7 +84,7 @@ func directly(a *app, spec manifests.Application) func() {
 }
 
 func byParent(a *app, spec manifests.Application) func() {
-	parent := newApp(a.t, shared.argo)
+	parent := newApp(a.t, a.argo)
 	parent.repository.Commit(a.manifest(spec))
 	directly(parent, manifests.Application{})
 	parent.awaitSynced()
@@ -94,19 +97,30 @@ func byParent(a *app, spec manifests.Application) func() {
 }
 
 func byApplicationSet(a *app, spec manifests.Application) func() {
+	return generate(a, spec, "{}", 0)
+}
+
+// byRollingSync has the ApplicationSet controller start the syncs, in place of the child's auto-sync.
+// During a hold, it asks for one on each pass.
+func byRollingSync(a *app, spec manifests.Application) func() {
+	spec.Labels = append(spec.Labels, "step=first")
+	return generate(a, spec, "{type: RollingSync, rollingSync: {steps: [{matchExpressions: [{key: step, operator: In, values: [first]}]}]}}", 1)
+}
+
+func generate(a *app, spec manifests.Application, strategy string, writesPerPass int) func() {
 	template := gjson.Get(cluster.ToJSON(a.manifest(spec)), "{metadata,spec}").Raw
 	a.Apply(fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: %s},
-  spec: {generators: [{list: {elements: [{only: one}]}}], template: %s}}`, a.name, template))
+  spec: {generators: [{list: {elements: [{only: one}]}}], strategy: %s, template: %s}}`, a.name, strategy, template))
 	a.AwaitField(cluster.Applications, a.name, "metadata.name", a.name)
 	return func() {
-		writes := func() string { return fmt.Sprint(a.applicationWrites(cluster.ApplicationSetUser)) }
+		writes := func() int { return a.applicationWrites(cluster.ApplicationSetUser) }
 		before := writes()
 		// Another pass finds nothing of ours to take off.
 		a.Kubectl("annotate", "applicationset", a.name, "argocd.argoproj.io/application-set-refresh=true")
-		a.AwaitCalm(calm, "the ApplicationSet's writes", writes)
+		a.AwaitCalm(calm, "the ApplicationSet's writes", func() string { return fmt.Sprint(writes()) })
 		require.NotContains(a.t, a.get().Get("metadata.annotations").Raw, "syncgov.io/record")
 		require.NotContains(a.t, a.get().Get("metadata.annotations").Raw, "syncgov.io/injected")
-		require.Equal(a.t, before, writes())
+		require.LessOrEqual(a.t, writes(), before+writesPerPass)
 	}
 }
 

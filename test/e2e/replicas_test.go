@@ -10,6 +10,7 @@ import (
 
 	"github.com/syncgov/syncgov/test/cluster"
 	"github.com/syncgov/syncgov/test/manifests"
+	"github.com/syncgov/syncgov/test/tools"
 )
 
 // pasteEntry finds a kind's argocd-cm entry in what syncgov printed, and adds it as it stands.
@@ -79,6 +80,19 @@ func TestWithTheEntryAnAutoscaledApplicationStaysSynced(t *testing.T) {
 			ownerSettles()
 		})
 	}
+}
+
+func TestAHelm4ReleaseThatArgoCDTookOverEndsSynced(t *testing.T) {
+	pasteEntry(t, shared.syncgov.Notes, "apps_Deployment")
+	t.Parallel()
+	a, workload := newApp(t, shared.argo), manifests.Workload{Replicas: "2"}.String()
+	a.destination.Helm(tools.Helm4, "install", "web", a.WriteChart(workload+"---\n"+manifests.HPA(manifests.Deployment, 2)))
+	a.repository.Commit(workload, manifests.HPA(manifests.Deployment, 7))
+	directly(a, manifests.Application{})
+	a.destination.AwaitField(cluster.Deployments, "web", "spec.replicas", "7")
+	a.push(workload, manifests.HPA(manifests.Deployment, 8))
+	a.destination.AwaitField(cluster.Deployments, "web", "spec.replicas", "8")
+	a.awaitSynced()
 }
 
 func TestWhereTheHPAHasNeverScaledAnEventGivesAPointer(t *testing.T) {

@@ -22,7 +22,7 @@ webhooks:
     rules:
       - {operations: [CREATE, UPDATE], apiGroups: [argoproj.io], apiVersions: [v1alpha1], resources: [applications]}
     matchConditions:
-      - name: may-change-the-defaults
+      - name: new-settings-or-a-rolling-sync
         expression: |-
           oldObject == null ||
           (request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "syncgov.name" . }}'
@@ -30,7 +30,8 @@ webhooks:
             : {{ include "syncgov.cel.changed" "annotations" }}
               || oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('syncgov.io/') && !(k in object.metadata.?annotations.orValue({})))
               || object.metadata.?labels != oldObject.metadata.?labels
-              || object.?spec != oldObject.?spec)
+              || object.?spec != oldObject.?spec
+              || !has(oldObject.operation) && object.?operation.?initiatedBy.?username.orValue('') == 'applicationset-controller')
   {{- end }}
 
   - name: workloads.syncgov.io
