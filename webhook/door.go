@@ -19,8 +19,10 @@ import (
 const (
 	// maxReviewBytes holds two objects of the 3 MiB that the API server accepts, and their envelope.
 	maxReviewBytes = 7 << 20
-	// maxBytesInFlight bounds the memory of all requests together.
-	maxBytesInFlight = 4 * maxReviewBytes
+	// Small requests share a budget of their own, so that a few large ones cannot hold them up.
+	maxSmallBytes      = 256 << 10
+	smallBytesInFlight = maxReviewBytes
+	largeBytesInFlight = 3 * maxReviewBytes
 	// patience is how long a request may wait for memory or take to arrive. By then, the API
 	// server has given up on it.
 	patience = 3 * time.Second
@@ -57,11 +59,12 @@ type rule func(*request, *verdict)
 type door struct {
 	log      logr.Logger
 	draining <-chan struct{}
-	memory   *semaphore.Weighted
+	// The budgets of memory.
+	small, large *semaphore.Weighted
 }
 
 func newDoor(log logr.Logger, draining <-chan struct{}) *door {
-	return &door{log: log, draining: draining, memory: semaphore.NewWeighted(maxBytesInFlight)}
+	return &door{log: log, draining: draining, small: semaphore.NewWeighted(smallBytesInFlight), large: semaphore.NewWeighted(largeBytesInFlight)}
 }
 
 func (d *door) handler(path string, judge rule) http.Handler {
@@ -90,11 +93,15 @@ func (d *door) serve(w http.ResponseWriter, r *http.Request, judge rule) result 
 		http.Error(w, fmt.Sprintf("the request has %d bytes; the limit is %d", size, maxReviewBytes), http.StatusRequestEntityTooLarge)
 		return malformed
 	}
-	if !d.reserve(r.Context(), size) {
-		http.Error(w, "too many large requests at once", http.StatusServiceUnavailable)
+	budget := d.small
+	if size > maxSmallBytes {
+		budget = d.large
+	}
+	if !reserve(r.Context(), budget, size) {
+		http.Error(w, "too many requests at once", http.StatusServiceUnavailable)
 		return shed
 	}
-	defer d.memory.Release(size)
+	defer budget.Release(size)
 
 	body, err := readBody(w, r)
 	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
@@ -116,13 +123,13 @@ func (d *door) serve(w http.ResponseWriter, r *http.Request, judge rule) result 
 	return outcome
 }
 
-func (d *door) reserve(ctx context.Context, size int64) bool {
-	if d.memory.TryAcquire(size) {
+func reserve(ctx context.Context, budget *semaphore.Weighted, size int64) bool {
+	if budget.TryAcquire(size) {
 		return true
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return d.memory.Acquire(ctx, size) == nil
+	return budget.Acquire(ctx, size) == nil
 }
 
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {

@@ -53,7 +53,9 @@ func TestLimits(t *testing.T) {
 	assert.Equal(t, http.StatusBadRequest, status(2, strings.NewReader("{}")))
 	assert.Equal(t, http.StatusOK, status(-1, strings.NewReader(`{"request":{"uid":"1"}}`)))
 
-	require.True(t, d.memory.TryAcquire(maxBytesInFlight), "every request gave its memory back")
+	require.True(t, d.large.TryAcquire(largeBytesInFlight), "every request gave its memory back")
+	assert.Equal(t, http.StatusOK, status(23, strings.NewReader(`{"request":{"uid":"1"}}`)), "large requests hold up no small one")
+	require.True(t, d.small.TryAcquire(smallBytesInFlight))
 	assert.Equal(t, http.StatusServiceUnavailable, status(2, strings.NewReader("{}")))
 }
 
