@@ -2,12 +2,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -22,14 +19,10 @@ const (
 	exitError    = 2
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-	os.Exit(execute(ctx, newRoot()))
-}
+func main() { os.Exit(execute(newRoot())) }
 
-func execute(ctx context.Context, root *cobra.Command) int {
-	switch err := root.ExecuteContext(ctx); {
+func execute(root *cobra.Command) int {
+	switch err := root.Execute(); {
 	case err == nil:
 		return 0
 	case errors.Is(err, errFindings):

@@ -8,7 +8,9 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -35,7 +37,11 @@ func newRun() *cobra.Command {
 		Use:   "run",
 		Short: "Run the webhook and the governor, as the chart's pods do",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return run(cmd.Context(), flags, cmd.ErrOrStderr()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+			return run(ctx, flags, cmd.ErrOrStderr())
+		},
 	}
 	cmd.Flags().StringVar(&flags.config, "config", "", "Configuration file, as the chart renders it (default: built-in defaults)")
 	cmd.Flags().StringVar(&flags.kubeconfig, "kubeconfig", "", "Kubeconfig file (default: $KUBECONFIG, or the pod's ServiceAccount)")

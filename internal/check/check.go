@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/syncgov/syncgov/internal/argocd"
 	"github.com/syncgov/syncgov/internal/object"
@@ -101,9 +102,10 @@ func (m manifest) check(node *yaml.Node, kind string) {
 }
 
 func (m manifest) checkMarks(node *yaml.Node, templated bool) {
+	m.checkShape(node)
 	for _, place := range []policy.Place{policy.InLabels, policy.InAnnotations} {
 		for key, value := range members(member(member(node, "metadata"), string(place))) {
-			if !strings.HasPrefix(key.Value, policy.Prefix) || templated && strings.Contains(key.Value+value.Value, "{{") {
+			if !isOurs(key) || templated && strings.Contains(key.Value+value.Value, "{{") {
 				continue
 			}
 			problem, bad := policy.ValidateMark(place, object.Mark{Key: key.Value, Value: text(value)})
@@ -114,6 +116,8 @@ func (m manifest) checkMarks(node *yaml.Node, templated bool) {
 				m.fail(key, problem.String())
 			case key.Value == policy.AnnotationRecord || key.Value == policy.AnnotationInjected:
 				m.fail(key, key.Value+": syncgov writes this itself; take it out of the manifest.")
+			case place == policy.InLabels && len(validation.IsValidLabelValue(value.Value)) > 0:
+				m.fail(key, fmt.Sprintf("%s: Kubernetes refuses the label value %q; write it without spaces.", key.Value, value.Value))
 			case !isString(value):
 				m.fail(key, fmt.Sprintf("%s: an unquoted %s is not a string, and Kubernetes refuses it; write %s: %q", key.Value, value.Value, key.Value, value.Value))
 			}

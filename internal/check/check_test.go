@@ -53,6 +53,25 @@ func TestJSON(t *testing.T) {
 	assert.Equal(t, []string{"3: " + want, "7: " + want}, findings(t, bad+bad), "as jq prints several")
 }
 
+func TestSlipsOfYAML(t *testing.T) {
+	for metadata, want := range map[string][]string{
+		"annotations:\n    syncgov.io/syncTimeout:600":    {"3: .*a space after the colon"},
+		"annotations:\n    - syncgov.io/syncTimeout: 10m": {"3: .*no dash before the key"},
+		"annotations:\n  syncgov.io/syncTimeout: 10m":     {"4: .*directly under metadata"},
+		`labels: {syncgov.io/mode: "audit "}`:             {"3: .*without spaces"},
+		"labels: {syncgov.io/mode: audit}\n  labels: {}":  {"4: .*labels is repeated.*join them"},
+		"annotations: [not ours]":                         nil,
+
+		"name: a\nkind: Secret\nmetadata:\n  labels: {syncgov.io/mode: soon}": {"5: .*is a --- missing", "6: .*is not a mode"},
+	} {
+		found := findings(t, "kind: Secret\nmetadata:\n  "+metadata)
+		require.Len(t, found, len(want), metadata)
+		for i := range want {
+			assert.Regexp(t, "^"+want[i], found[i])
+		}
+	}
+}
+
 func TestASyntaxErrorHasItsLine(t *testing.T) {
 	assert.Equal(t, []string{"3: not YAML or JSON: found character that cannot start any token"}, findings(t, "kind: Secret\nmetadata:\n\tname: tabbed\n"))
 }
@@ -63,14 +82,21 @@ func TestFolders(t *testing.T) {
 	require.ErrorContains(t, err, "has no .yaml, .yml or .json file")
 
 	for name, content := range map[string]string{
-		"apps/a.YML": "kind: Secret", "README.md": "{", ".git/b.yaml": "{", "chart/Chart.yaml": "name: a", "chart/templates/c.yaml": "{{- end }}: {",
+		"apps/a.YML": "kind: Secret", "README.md": "{", ".git/b.yaml": "{", "apps/._a.yaml": "\x00", ".shared/d.yaml": "kind: Secret",
+		"chart/Chart.yaml": "name: a", "chart/templates/c.yaml": "{{- end }}: {",
 	} {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
+	for link, target := range map[string]string{"apps/.#a.yaml": "an editor's lock", "apps/loop": "..", "linked": ".shared"} {
+		require.NoError(t, os.Symlink(target, filepath.Join(dir, link)))
+	}
 	result, err := Paths([]string{dir}, nil)
 	require.NoError(t, err)
-	assert.Equal(t, Result{Files: 2, Objects: 1, Findings: []Finding{}}, result)
+	assert.Equal(t, Result{Files: 3, Objects: 2, Findings: []Finding{}}, result)
+
+	_, err = Paths([]string{Stdin}, strings.NewReader(""))
+	require.ErrorContains(t, err, "standard input is empty")
 
 	_, err = Paths([]string{Stdin}, strings.NewReader(strings.Repeat(" ", MaxFileBytes+1)))
 	require.ErrorContains(t, err, "over the limit of 32 MiB")
@@ -81,7 +107,7 @@ func FuzzCheck(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, line := range findings(t, content) {
+		for _, line := range findings(t, content+"\n") {
 			assert.NotContains(t, line, "\x1b")
 		}
 	})

@@ -1,10 +1,11 @@
 package check
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,7 @@ func Paths(paths []string, stdin io.Reader) (Result, error) {
 	for _, path := range paths {
 		var err error
 		if path == Stdin {
-			err = result.addStream("<stdin>", stdin)
+			err = result.addStdin(stdin)
 		} else {
 			err = result.addPath(path)
 		}
@@ -32,6 +33,15 @@ func Paths(paths []string, stdin io.Reader) (Result, error) {
 		}
 	}
 	return result, nil
+}
+
+// addStdin refuses empty input, which is what a failed `helm template` pipes on.
+func (r *Result) addStdin(stdin io.Reader) error {
+	buffered := bufio.NewReader(stdin)
+	if _, err := buffered.Peek(1); errors.Is(err, io.EOF) {
+		return errors.New("standard input is empty")
+	}
+	return r.addStream("<stdin>", buffered)
 }
 
 func (r *Result) addPath(root string) error {
@@ -43,29 +53,44 @@ func (r *Result) addPath(root string) error {
 		return r.addFile(root)
 	}
 	before := r.Files
-	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(root, name)
-		switch {
-		case err != nil:
-			return fmt.Errorf("in %s: %w", root, err)
-		case entry.IsDir() && name != "." && holdsNoManifests(path):
-			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
-			return r.addFile(path)
+	if err := r.addFolder(root, map[string]bool{}); err != nil || r.Files > before {
+		return err
+	}
+	return fmt.Errorf("%s has no .yaml, .yml or .json file", root)
+}
+
+// addFolder follows links, and enters each folder once.
+func (r *Result) addFolder(dir string, entered map[string]bool) error {
+	resolved, err := filepath.Abs(dir)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if err != nil || entered[resolved] {
+		return err
+	}
+	entered[resolved] = true
+	entries, err := os.ReadDir(dir)
+	for i := 0; err == nil && i < len(entries); i++ {
+		path := filepath.Join(dir, entries[i].Name())
+		switch info, statErr := os.Stat(path); {
+		case holdsNoManifests(path):
+		case statErr == nil && info.IsDir():
+			err = r.addFolder(path, entered)
+		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+			err = r.addFile(path)
 		}
-		return nil
-	})
-	if err == nil && r.Files == before {
-		return fmt.Errorf("%s has no .yaml, .yml or .json file", root)
 	}
 	return err
 }
 
-// holdsNoManifests is true for hidden folders, and for a chart's templates, which are not YAML
-// until `helm template` has rendered them.
-func holdsNoManifests(dir string) bool {
-	_, err := os.Stat(filepath.Join(filepath.Dir(dir), "Chart.yaml"))
-	return strings.HasPrefix(filepath.Base(dir), ".") || filepath.Base(dir) == "templates" && err == nil
+// holdsNoManifests is true for what is hidden, such as an editor's lock file, and for a chart's
+// templates, which are not YAML until `helm template` has rendered them.
+func holdsNoManifests(path string) bool {
+	if name := filepath.Base(path); name != "templates" {
+		return strings.HasPrefix(name, ".")
+	}
+	_, err := os.Stat(filepath.Join(filepath.Dir(path), "Chart.yaml"))
+	return err == nil
 }
 
 func (r *Result) addFile(path string) error {

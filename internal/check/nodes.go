@@ -42,14 +42,14 @@ func resolve(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-// member returns the value of a key, or nil.
-func member(mapping *yaml.Node, name string) *yaml.Node {
+// member returns the value of a key, or nil. Of a repeated key, Kubernetes takes the last.
+func member(mapping *yaml.Node, name string) (found *yaml.Node) {
 	for key, value := range members(mapping) {
 		if key.Value == name {
-			return value
+			found = value
 		}
 	}
-	return nil
+	return found
 }
 
 // rawMember is member without aliases and merges.
