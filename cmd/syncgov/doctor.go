@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,10 +23,10 @@ func newDoctor() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	cluster, output := addClusterFlags(cmd), addOutputFlag(cmd)
-	valuesFile := cmd.Flags().StringP("values", "f", "", "Judge by this Helm values file, not by the install or the defaults")
+	valuesFiles := cmd.Flags().StringSliceP("values", "f", nil, "Judge by these Helm values files, not by the install or the defaults")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		planned, err := readValues(*valuesFile)
+		planned, err := readValues(*valuesFiles)
 		if err != nil {
 			return err
 		}
@@ -41,22 +43,31 @@ func newDoctor() *cobra.Command {
 		} else {
 			err = doctor.Print(cmd.OutOrStdout(), findings)
 		}
+		if !slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level != doctor.Skipped }) {
+			return errors.New("you lack the rights for every check")
+		}
 		return findingsIf(slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Warning }), err)
 	}
 	return cmd
 }
 
 // readValues returns nil where no file is named.
-func readValues(path string) (planned *config.Config, err error) {
-	if path == "" {
+func readValues(paths []string) (planned *config.Config, err error) {
+	if len(paths) == 0 {
 		return planned, nil
 	}
-	values, err := os.ReadFile(path) //nolint:gosec // The user names it.
-	if err != nil {
-		return nil, err
+	var values config.Values
+	for _, path := range paths {
+		file, err := os.ReadFile(path) //nolint:gosec // The user names it.
+		if err != nil {
+			return nil, err
+		}
+		if err := values.Add(file); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
 	}
-	if planned, err = config.ParseValues(values); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if planned, err = values.Config(); err != nil {
+		return nil, fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
 	}
 	return planned, nil
 }

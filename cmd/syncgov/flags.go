@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-logr/logr"
@@ -11,7 +13,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"github.com/syncgov/syncgov/internal/apiclient"
 	"github.com/syncgov/syncgov/internal/config"
+	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/survey"
 )
 
@@ -30,7 +34,25 @@ func addClusterFlags(cmd *cobra.Command) *clusterFlags {
 	clientcmd.BindOverrideFlags(&f.overrides, cmd.Flags(), names)
 	cmd.Flags().StringVar(&f.rules.ExplicitPath, "kubeconfig", "", "Path to the kubeconfig file")
 	cmd.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Look at all namespaces, which is the default")
+	_ = errors.Join( // They fail only for an unknown flag.
+		cmd.RegisterFlagCompletionFunc("context", f.completeContext),
+		cmd.RegisterFlagCompletionFunc("namespace", f.completeNamespace),
+	)
 	return f
+}
+
+func (f *clusterFlags) completeContext(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	if kubeconfig, err := f.rules.Load(); err == nil {
+		names = slices.Sorted(maps.Keys(kubeconfig.Contexts))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (f *clusterFlags) completeNamespace(cmd *cobra.Command, _ []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if cluster, err := f.open(cmd, nil); err == nil {
+		_, _ = cluster.Client.List(cmd.Context(), apiclient.Namespaces.In(""), func(o *object.Object) { names = append(names, o.Name) })
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 // namespace is empty for all. The context's own is not used, since Applications are seldom there.

@@ -13,6 +13,7 @@ import (
 	"github.com/syncgov/syncgov/internal/apiclient"
 	"github.com/syncgov/syncgov/internal/deadline"
 	"github.com/syncgov/syncgov/internal/status"
+	"github.com/syncgov/syncgov/internal/survey"
 )
 
 type statusCommand struct {
@@ -47,14 +48,17 @@ func (s *statusCommand) list(cmd *cobra.Command, args []string) ([]status.Applic
 			target.Namespace, target.Name = namespace, name
 		}
 	}
-	survey, err := s.cluster.open(cmd, nil)
+	if len(args) > 0 && target.Name == "" {
+		return nil, errors.New("the Application's name is empty")
+	}
+	cluster, err := s.cluster.open(cmd, nil)
 	if err != nil {
 		return nil, err
 	}
-	if !survey.Installed {
+	if cluster.Presence == survey.Absent {
 		cmd.PrintErrln("No install of syncgov was found. This is what its defaults would mean.")
 	}
-	apps, err := survey.Applications(cmd.Context(), target)
+	apps, err := cluster.Applications(cmd.Context(), target)
 	if apierrors.IsNotFound(err) {
 		return nil, errors.New("this cluster has no Argo CD Applications: their CRD is not installed")
 	}
@@ -97,7 +101,14 @@ func (s *statusCommand) complete(cmd *cobra.Command, args []string, _ string) ([
 	var names []string
 	if len(args) == 0 {
 		apps, _ := s.list(cmd, nil) // With no cluster, there is nothing to offer.
+		namesakes := map[string]int{}
 		for _, app := range apps {
+			namesakes[app.Name]++
+		}
+		for _, app := range apps {
+			if namesakes[app.Name] > 1 {
+				app.Name = app.Namespace + "/" + app.Name
+			}
 			names = append(names, app.Name)
 		}
 	}

@@ -67,3 +67,27 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestValuesAreMergedAsHelmMergesThem(t *testing.T) {
+	const minute = "sync: {defaults: {syncTimeout: 1m}}\n"
+	planned := func(files ...string) (*Config, error) {
+		var values Values
+		for _, file := range files {
+			require.NoError(t, values.Add([]byte(file)))
+		}
+		return values.Config()
+	}
+	for name, files := range map[string][]string{
+		"two files":         {minute, "sync: {defaults: {retryLimit: 1}}\nreplicaCount: 3"},
+		"the later wins":    {"sync: {defaults: {syncTimeout: 9h}}", "", minute},
+		"two documents":     {"\ufeff# Ours\r\n---\r\nmode: audit\r\n---\r\n" + minute},
+		"an umbrella chart": {"other: {a: b}\nsyncgov:\n  enabled: true\n  " + minute},
+	} {
+		config, err := planned(files...)
+		require.NoError(t, err, name)
+		assert.Equal(t, time.Minute, config.Sync.Rules.Defaults.Timeout, name)
+	}
+	_, err := planned("sync: {defaults: {synctimeout: 1m}}")
+	require.ErrorContains(t, err, "sync.defaults.synctimeout: no such field")
+	require.ErrorContains(t, new(Values).Add([]byte("- a list")), "must be a mapping")
+}

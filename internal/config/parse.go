@@ -24,28 +24,42 @@ const (
 )
 
 // Parse reads a configuration file. Its error names every wrong field.
-func Parse(data []byte) (*Config, error) { return parse(data, true) }
+func Parse(data []byte) (*Config, error) { return parse(data, func(string) bool { return false }) }
 
-// ParseValues reads a Helm values file, passing over the keys that only the chart uses.
-func ParseValues(data []byte) (*Config, error) { return parse(data, false) }
+// ParseInstalled passes over unknown keys, so that an older CLI can read a newer install.
+func ParseInstalled(data []byte) (*Config, error) {
+	return parse(data, func(string) bool { return true })
+}
 
-func parse(data []byte, strict bool) (*Config, error) {
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("the configuration has %d bytes; the limit is %d", len(data), MaxBytes)
+func parse(data []byte, passOver func(path string) bool) (*Config, error) {
+	if err := checkSize(data); err != nil {
+		return nil, err
 	}
+	document, err := toJSON(data)
+	if err != nil {
+		return nil, err
+	}
+	var file reader
+	config := read(file.open("", rawjson.Parse(document)))
+	if file.rejectUnknown(passOver); len(file.problems) > 0 {
+		return nil, fmt.Errorf("the configuration is wrong:\n%w", errors.Join(file.problems...))
+	}
+	return config, nil
+}
+
+func checkSize(data []byte) error {
+	if len(data) > MaxBytes {
+		return fmt.Errorf("the configuration has %d bytes; the limit is %d", len(data), MaxBytes)
+	}
+	return nil
+}
+
+func toJSON(data []byte) ([]byte, error) {
 	document, err := yaml.YAMLToJSONStrict(bytes.TrimPrefix(data, []byte("\ufeff")))
 	if err != nil {
 		return nil, fmt.Errorf("the configuration is not YAML: %w", err)
 	}
-	var file reader
-	config := read(file.open("", rawjson.Parse(document)))
-	if strict {
-		file.rejectUnknown()
-	}
-	if len(file.problems) > 0 {
-		return nil, fmt.Errorf("the configuration is wrong:\n%w", errors.Join(file.problems...))
-	}
-	return config, nil
+	return document, nil
 }
 
 func read(root *section) *Config {

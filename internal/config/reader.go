@@ -41,13 +41,13 @@ func (r *reader) open(path string, value rawjson.Value) *section {
 	return s
 }
 
-func (r *reader) rejectUnknown() {
+func (r *reader) rejectUnknown(passOver func(path string) bool) {
 	for _, s := range r.sections {
 		if !s.value.IsObject() {
 			continue
 		}
 		for key := range s.value.Keys() {
-			if !slices.Contains(s.known, key.Str) {
+			if !slices.Contains(s.known, key.Str) && !passOver(s.pathOf(key.Str)) {
 				s.fail(key.Str, fmt.Errorf("no such field; here there are %s", strings.Join(s.known, ", ")))
 			}
 		}

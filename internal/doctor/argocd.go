@@ -17,6 +17,7 @@ import (
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 	"github.com/syncgov/syncgov/internal/replicas"
+	"github.com/syncgov/syncgov/internal/survey"
 )
 
 // Settings of Argo CD's application controller.
@@ -50,7 +51,29 @@ func (e *examination) checkArgoCD(ctx context.Context) ([]Finding, error) {
 		}
 	}
 	parameters, err := e.Client.Get(ctx, apiclient.ConfigMaps.Named(settings.Namespace, parametersName))
-	return slices.Concat(findings, e.shortSyncTimeout(&controller, &parameters), relists(&controller)), unlessMissing(err)
+	return slices.Concat(findings, e.misplaced(&controller), e.shortSyncTimeout(&controller, &parameters), relists(&controller)), unlessMissing(err)
+}
+
+// misplaced finds chart values that do not lead to Argo CD. A restart fails without them.
+func (e *examination) misplaced(controller *object.Object) (findings []Finding) {
+	level, told := Info, e.Config.ArgoCD
+	if e.Config.Sync.RestartHungController {
+		level = Warning
+	}
+	if controller.Namespace != told.Namespace {
+		findings = append(findings, Finding{
+			Level: level, Fix: "Set the chart value argocd.namespace to " + controller.Namespace + ".",
+			Message: fmt.Sprintf("Argo CD runs in %s, and syncgov looks for it in %s.", controller.Namespace, told.Namespace),
+		})
+	}
+	if !controller.Exists() {
+		findings = append(findings, Finding{
+			Level: level, Fix: "Set the chart value argocd.controllerSelector to labels that it and its pod have.",
+			Message: fmt.Sprintf("No workload in %s matches %s, so Argo CD's application controller is taken to have its usual name and settings.",
+				controller.Namespace, told.ControllerSelector),
+		})
+	}
+	return findings
 }
 
 // findSettings looks for argocd-cm where the chart says, and then anywhere.
@@ -127,15 +150,19 @@ func (e *examination) shortSyncTimeout(controller, parameters *object.Object) []
 			ours = limit
 		}
 	}
-	if theirs <= 0 || ours != 0 && theirs > ours {
+	if theirs <= 0 || ours != 0 && theirs > ours || !e.Config.Sync.Enabled || e.Config.Mode == policy.Off {
 		return nil
 	}
-	return []Finding{{
+	finding := Finding{
 		Level: Warning, Object: named(controller.Ref),
 		Message: fmt.Sprintf("Argo CD ends every sync after %s, and syncgov's longest limit is %s. Argo CD comes first, so no retry or hold follows.",
 			policy.FormatDuration(theirs), policy.FormatLimit(ours)),
 		Fix: fmt.Sprintf(`Set %s to "0" in %s, drop any %s flag, and restart the controller.`, syncTimeoutKey, parametersName, syncTimeoutFlag),
-	}}
+	}
+	if e.Presence != survey.Installed || e.Config.Mode == policy.Audit {
+		finding.Fix = "Keep it until syncgov enforces. " + finding.Fix // Or no sync would have any limit.
+	}
+	return []Finding{finding}
 }
 
 func relists(controller *object.Object) []Finding {

@@ -3,7 +3,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/report"
-	"github.com/syncgov/syncgov/internal/selfcheck"
 	"github.com/syncgov/syncgov/internal/survey"
 )
 
@@ -61,8 +59,9 @@ type examination struct {
 	namespace string
 	now       time.Time
 
-	apps       []survey.Application
-	autoscaled []autoscaledWorkload
+	unreachable bool
+	apps        []survey.Application
+	autoscaled  []autoscaledWorkload
 }
 
 // Examine runs every check, on one namespace or on all.
@@ -108,28 +107,17 @@ func unlessMissing(err error) error {
 	return err
 }
 
-func (e *examination) checkWebhook(ctx context.Context) ([]Finding, error) {
-	if !e.Installed {
-		return []Finding{{Level: Info, Message: "No install of syncgov was found. What follows is what it would find."}}, nil
-	}
-	err := selfcheck.Probe(ctx, e.Client, e.Config.Install)
-	if !errors.Is(err, selfcheck.ErrUnreachable) && !apierrors.IsInternalError(err) {
-		return nil, err
-	}
-	return []Finding{{
-		Level: Warning,
-		Message: fmt.Sprintf("The API server does not reach the webhook, so replicas and values are not kept. "+
-			"Check that the pods are ready, and that the API server may connect to their port %d.", e.Config.Webhook.Port),
-		Fix: fmt.Sprintf("kubectl get pods -n %s -l app.kubernetes.io/name=syncgov", e.Config.Install.Namespace),
-	}}, nil
-}
-
 func (e *examination) checkNamespaces(ctx context.Context) (findings []Finding, err error) {
+	var found bool
 	_, err = e.Client.List(ctx, apiclient.Namespaces.Named("", e.namespace), func(namespace *object.Object) {
+		found = true
 		for _, problem := range policy.Validate(namespace.Labels, namespace.Annotations) {
 			findings = append(findings, Finding{Level: Warning, Object: namespace.String(), Message: problem.String()})
 		}
 	})
+	if err == nil && !found {
+		return nil, fmt.Errorf("no namespace is named %q", e.namespace)
+	}
 	return findings, err
 }
 

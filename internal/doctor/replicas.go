@@ -13,6 +13,7 @@ import (
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/replicas"
+	"github.com/syncgov/syncgov/internal/survey"
 )
 
 type autoscaledWorkload struct {
@@ -38,7 +39,7 @@ func (e *examination) checkReplicas(ctx context.Context) ([]Finding, error) {
 		finding := Finding{Level: Warning, Object: named(workload.Ref), Message: fmt.Sprintf(
 			"%s, and %s runs it at %d. ", setter, workload.scaler, replicas.Count(&workload.Object))}
 		switch covered := e.Config.Replicas.Enabled && e.Config.Admits(workload.Namespace) && replicas.Managed(&workload.Object) && e.Mode(&workload.Object) == policy.Enforce; {
-		case covered && e.Installed:
+		case covered && e.Presence == survey.Installed && !e.unreachable:
 			finding.Level, finding.Message = Info, finding.Message+"syncgov keeps the live count."
 		case covered:
 			finding.Message += "Each deploy resets the count; syncgov would keep it."

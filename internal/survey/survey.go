@@ -23,12 +23,21 @@ import (
 // configLabels selects the chart's ConfigMap.
 const configLabels = "app.kubernetes.io/name=syncgov,app.kubernetes.io/component=config"
 
+// Presence says whether syncgov is on the cluster.
+type Presence int
+
+// It is Unknown to a caller who may not read the chart's ConfigMap.
+const (
+	Absent Presence = iota
+	Installed
+	Unknown
+)
+
 // Survey is one look at a cluster.
 type Survey struct {
-	Client *apiclient.Client
-	Config *config.Config
-	// Installed is true when the chart's configuration was found.
-	Installed bool
+	Client   *apiclient.Client
+	Config   *config.Config
+	Presence Presence
 	// Caveats say what had to be assumed.
 	Caveats []string
 
@@ -80,6 +89,7 @@ func (s *Survey) findInstall(ctx context.Context) error {
 	}
 	switch {
 	case apierrors.IsForbidden(err):
+		s.Presence = Unknown
 		s.Caveats = append(s.Caveats, "You may not read syncgov's ConfigMap, so the chart's defaults are assumed.")
 		return nil
 	case err != nil:
@@ -87,11 +97,10 @@ func (s *Survey) findInstall(ctx context.Context) error {
 	case len(files) == 0:
 		return nil
 	}
-	// Unknown keys are passed over, so that an older CLI can read a newer install.
-	if s.Config, err = config.ParseValues([]byte(files[0])); err != nil {
+	if s.Config, err = config.ParseInstalled([]byte(files[0])); err != nil {
 		return fmt.Errorf("reading syncgov's ConfigMap: %w", err)
 	}
-	s.Installed = true
+	s.Presence = Installed
 	if len(files) > 1 {
 		s.Caveats = append(s.Caveats, fmt.Sprintf("There are %d installs; this is for the one in %s.", len(files), s.Config.Install.Namespace))
 	}

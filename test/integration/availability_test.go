@@ -104,6 +104,9 @@ func TestItFailsOpenAndSaysSo(t *testing.T) {
 		pod.Thaw()
 	}
 
+	c.Delete(cluster.ValidatingWebhooks, "syncgov")
+	c.Await("doctor misses the validating half", func() bool { return strings.Contains(c.Syncgov("doctor").Stdout, "It is missing or has no CA") })
+
 	t.Log("The pods are fine, but the API server cannot get to them")
 	c.Kubectl("patch", "mutatingwebhookconfiguration", "syncgov", "--type=json", `--patch=[{"op":"replace","path":"/webhooks/0/clientConfig/service/name","value":"missing"}]`)
 	c.Await("the self-check fails", func() bool { return strings.Contains(leader.Scrape(), "\nsyncgov_webhook_reachable 0") })

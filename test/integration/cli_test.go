@@ -42,6 +42,8 @@ func TestStatus(t *testing.T) {
 
 	assert.Equal(t, cluster.Output{Stderr: "syncgov: no Application is named \"missing\"\n", Code: 2}, status("missing"))
 	assert.Contains(t, c.Syncgov("__complete", "status", "-n", c.Namespace, "").Stdout, "held\nresting\n")
+	assert.Contains(t, c.Syncgov("__complete", "status", "-n", "").Stdout, c.Namespace+"\n")
+	assert.Contains(t, c.Syncgov("__complete", "status", "--context", "").Stdout, "local\n")
 }
 
 func TestDoctorBeforeInstalling(t *testing.T) {
@@ -89,13 +91,21 @@ func TestDoctorBeforeInstalling(t *testing.T) {
 		"warning default/Release/db: Its last 3 revisions",
 		`resource.customizations.ignoreDifferences.apps_Deployment: "managedFieldsManagers: [kube-controller-manager, vpa-recommender]"`,
 		"Argo CD ends every sync after 5m, and syncgov's longest limit is 1h.",
+		"Keep it until syncgov enforces.",
+		"Set the chart value argocd.namespace to gitops.",
+		"No workload in gitops matches",
 		"kubectl set env -n gitops statefulset/argocd-application-controller ARGOCD_CLUSTER_CACHE_WATCH_RESYNC_DURATION=0",
 	} {
 		assert.Contains(t, found, want)
 	}
 	assert.NotContains(t, found, "Application/young")
 	assert.NotContains(t, findings("--values", c.WriteFile("values.yaml", "replicaCount: 3\nsync: {defaults: {syncTimeout: 1d}}")), "Application/stuck")
+	assert.NotContains(t, findings("-f", c.WriteFile("a.yaml", "sync: {enabled: false}"), "-f", c.WriteFile("b.yaml", "replicaCount: 3")), "ends every sync")
 	assert.Empty(t, c.Calls("system:serviceaccount:default:reader", cluster.Call.IsWrite))
 
-	assert.Contains(t, findings("--as=nobody"), "skipped : ")
+	powerless := c.Syncgov("doctor", "--as=nobody")
+	assert.Equal(t, 2, powerless.Code)
+	assert.Contains(t, powerless.Stdout, "skipped")
+	assert.NotContains(t, powerless.String(), "No install")
+	assert.Contains(t, c.Syncgov("doctor", "-n", "mistyped").Stderr, `no namespace is named "mistyped"`)
 }
