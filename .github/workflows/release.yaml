@@ -18,7 +18,10 @@ jobs:
           go-version: "1.26"
       - uses: mamba-org/setup-micromamba@v2
       - name: Build the binaries and the chart
-        run: make dist
+        run: |
+          go test ./test/chart -run TestTheChartAndTheCodeAgree
+          sed -i "s|^  repository: .*|  repository: ghcr.io/${GITHUB_REPOSITORY,,}|" charts/syncgov/values.yaml
+          make dist
       - uses: docker/setup-buildx-action@v3
       - uses: docker/login-action@v3
         with:

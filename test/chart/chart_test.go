@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/policy"
@@ -130,6 +131,11 @@ func TestTheChartAndTheCodeAgree(t *testing.T) {
 	defaults, err := config.Parse(nil)
 	require.NoError(t, err)
 	assert.Equal(t, defaults, configOf(t, ""))
+	var values config.Values
+	require.NoError(t, values.Add([]byte(readFile(t, cluster.Chart(), "values.yaml"))))
+	planned, err := values.Config()
+	require.NoError(t, err)
+	assert.Equal(t, defaults, planned)
 
 	workloads := render(t, "")["MutatingWebhookConfiguration/syncgov"].Get(`webhooks.#(name=="workloads.syncgov.io")`)
 	for _, mark := range append(replicas.TrackingLabels, replicas.TrackingAnnotations...) {
@@ -138,6 +144,24 @@ func TestTheChartAndTheCodeAgree(t *testing.T) {
 	for _, workload := range replicas.Workloads {
 		assert.Contains(t, workloads.Get("rules").Raw, `"`+workload.Resource.Resource+`"`)
 	}
+}
+
+func TestAnyReleaseNameGivesAValidServiceName(t *testing.T) {
+	for _, release := range []string{"1prod", "123", "1syncgov", "a.b", strings.Repeat("a", 48) + "--b"} {
+		rendered, err := run(t, tools.Helm4, "", "template", release, cluster.Chart(), "--kube-version=1.30.0", "--show-only=templates/service.yaml")
+		require.NoError(t, err, rendered)
+		assert.Empty(t, validation.IsDNS1035Label(gjson.Get(cluster.ToJSON(rendered), "metadata.name").Str), release)
+	}
+}
+
+func TestTheChartCanBeAConditionalDependency(t *testing.T) {
+	umbrella := t.TempDir()
+	require.NoError(t, os.CopyFS(filepath.Join(umbrella, "charts", "syncgov"), os.DirFS(cluster.Chart())))
+	require.NoError(t, os.WriteFile(filepath.Join(umbrella, "Chart.yaml"), []byte(
+		`{apiVersion: v2, name: platform, version: 1.0.0, dependencies: [{name: syncgov, version: "*", condition: syncgov.enabled}]}`), 0o600))
+	rendered, err := run(t, tools.Helm4, "", "template", "platform", umbrella, "--kube-version=1.30.0", "--set=syncgov.enabled=true")
+	require.NoError(t, err, rendered)
+	assert.Contains(t, rendered, "kind: MutatingWebhookConfiguration")
 }
 
 func TestValuesAsPeopleTypeThem(t *testing.T) {

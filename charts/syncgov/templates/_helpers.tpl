@@ -1,7 +1,8 @@
-{{/* The name of every object. 50 characters leave room for the suffixes. */}}
+{{/* The name of every object. 50 characters leave room for the suffixes, and a Service's starts with a letter. */}}
 {{- define "syncgov.name" -}}
 {{- $fromRelease := ternary .Release.Name (printf "%s-syncgov" .Release.Name) (contains "syncgov" .Release.Name) -}}
-{{- default $fromRelease .Values.fullnameOverride | replace "." "-" | trunc 50 | trimSuffix "-" -}}
+{{- if regexMatch "^[0-9]" .Release.Name }}{{ $fromRelease = printf "syncgov-%s" .Release.Name }}{{ end -}}
+{{- default $fromRelease .Values.fullnameOverride | replace "." "-" | trunc 50 | trimAll "-" -}}
 {{- end -}}
 
 {{- define "syncgov.selectorLabels" -}}
