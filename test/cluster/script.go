@@ -51,6 +51,8 @@ func (s *script) Failed() bool           { return s.failed.Load() }
 func (*script) Logf(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
 
 func (s *script) Errorf(format string, args ...any) {
+	exit.Lock() // After Ctrl-C this never returns, as what fails then is no news.
+	defer exit.Unlock()
 	s.Logf(format, args...)
 	s.failed.Store(true)
 }

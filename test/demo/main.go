@@ -6,8 +6,10 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/syncgov/syncgov/test/cluster"
 	"github.com/syncgov/syncgov/test/tools"
@@ -23,6 +25,7 @@ func main() {
 	realArgo := flag.Bool("argocd", false, "run real Argo CD")
 	sandbox := flag.Bool("sandbox", false, "install syncgov, and leave the cluster up until Ctrl-C")
 	flag.Parse()
+	signal.Ignore(syscall.SIGPIPE) // Piped into head, it must still clean up.
 	os.Exit(cluster.Main(func(t cluster.T) {
 		fmt.Printf("Starting Kubernetes %s as local processes.\n", tools.KubernetesVersion())
 		c := cluster.Start(t, cluster.Options{})
