@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/syncgov/syncgov/internal/argocd"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/report"
 )
@@ -21,7 +22,11 @@ func (h *hooks) validateApplication(req *request, v *verdict) {
 	if mode == policy.Off {
 		return
 	}
-	if h.validateMarks(req, v, mode); v.refusal == nil {
+	// An ApplicationSet repeats a refused write dozens of times a second. The governor reports its slips.
+	if _, byController := req.serviceAccount(); !byController || !argocd.Generated(&req.after) {
+		h.validateMarks(req, v, mode)
+	}
+	if v.refusal == nil {
 		h.enforceHold(req, v)
 	}
 }

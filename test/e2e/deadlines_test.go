@@ -278,3 +278,16 @@ func TestOddStatesSettle(t *testing.T) {
 		assert.Contains(t, a.AwaitEvent(a.name, "SyncTimedOut"), "the deletion of the Application goes on")
 	})
 }
+
+func TestABadValueInATemplateIsReportedAndCausesNoStorm(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, shared.argo)
+	a.repository.Commit(settings("1"))
+	ownerSettles := byApplicationSet(a, manifests.Application{Annotations: limits("ten")})
+	a.awaitValue("1")
+	assert.Contains(t, a.AwaitEvent(a.name, "InvalidSetting"), `"ten" is not a duration`)
+	ownerSettles()
+
+	_, err := a.TryPatch(cluster.Applications, a.name, `{metadata: {annotations: {syncgov.io/retryLimit: many}}}`)
+	require.ErrorContains(t, err, "is not a count", "a person is still told at once")
+}
