@@ -21,6 +21,7 @@ func TestCallsEndAtTheirTimeout(t *testing.T) {
 	governs(c)
 	goroutines := func() float64 { return syncgov.Metric("go_goroutines") }
 	baseline, start := goroutines(), time.Now()
+	require.Positive(t, baseline)
 
 	proxy.Withhold(func(r *http.Request) bool { return strings.Contains(r.URL.Path, "/applications/unanswered-") })
 	const unanswered = 8 // Twice the workers.
@@ -35,7 +36,8 @@ func TestCallsEndAtTheirTimeout(t *testing.T) {
 	for i := range unanswered {
 		c.AwaitEvent(fmt.Sprint("unanswered-", i), "SyncTimedOut") // The write landed, though its reply did not.
 	}
-	c.Await("the goroutines are back at their baseline", func() bool { return goroutines() <= baseline })
+	const idleConnections = 2 // The API server may keep a new one to the webhook open.
+	c.Await("the goroutines are back at their baseline", func() bool { return goroutines() <= baseline+idleConnections })
 	assert.Empty(t, c.Calls(cluster.SyncgovUser, since(start, func(call cluster.Call) bool { return call.Verb == "watch" })), "no watch was cut")
 }
 
