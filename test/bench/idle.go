@@ -11,7 +11,10 @@ import (
 )
 
 // idleness is what two replicas cost while nothing happens. CPU and memory are the leader's.
-type idleness struct{ millicores, mebibytes, bytesPerHour float64 }
+type idleness struct{ millicores, mebibytes, liveMebibytes, bytesPerHour float64 }
+
+// refreshPeriod is the longest that Argo CD, by default, leaves an Application's status unwritten.
+const refreshPeriod = 3 * time.Minute
 
 func (f *fleet) measureIdle(results *report) {
 	proxy := f.NewProxy()
@@ -28,7 +31,12 @@ func (f *fleet) measureIdle(results *report) {
 			time.Sleep(5 * time.Second)
 		}
 		took := time.Since(start)
-		return idleness{1000 * ratio(cpuTime(leader.PID())-cpu, took), mebibytes(leader.PID(), resident), float64(proxy.Bytes.Load()-bytes) / took.Hours()}
+		return idleness{
+			millicores:    1000 * ratio(cpuTime(leader.PID())-cpu, took),
+			mebibytes:     mebibytes(leader.PID(), resident),
+			liveMebibytes: leader.Metric("go_gc_heap_live_bytes") / (1 << 20),
+			bytesPerHour:  float64(proxy.Bytes.Load()-bytes) / took.Hours(),
+		}
 	}
 	log.Print("Idling")
 	before := watch()
@@ -40,8 +48,13 @@ func (f *fleet) measureIdle(results *report) {
 	after := watch()
 
 	name := fmt.Sprintf(" after adding %d Secrets", f.scale.secrets)
-	results.add("Memory"+name, fmt.Sprintf("%.0f MiB", after.mebibytes), fmt.Sprintf("%.0f MiB before", before.mebibytes),
-		fmt.Sprintf("%.2f×", after.mebibytes/before.mebibytes), against("no growth", after.mebibytes <= 1.05*before.mebibytes))
+	unchanged := func(measure string, before, after float64) {
+		require.Positive(f.t, before, measure)
+		results.add(measure+name, fmt.Sprintf("%.1f MiB", after), fmt.Sprintf("%.1f MiB before", before),
+			fmt.Sprintf("%.2f×", after/before), against("no growth", after <= 1.05*before))
+	}
+	unchanged("Resident memory", before.mebibytes, after.mebibytes)
+	unchanged("Live heap", before.liveMebibytes, after.liveMebibytes)
 	results.add("Idle CPU"+name, fmt.Sprintf("%.2f millicores", after.millicores), fmt.Sprintf("%.2f before", before.millicores),
 		fmt.Sprintf("%.2f×", after.millicores/before.millicores), against("1 millicore", after.millicores < 1))
 
@@ -49,4 +62,23 @@ func (f *fleet) measureIdle(results *report) {
 	ours := max(before.bytesPerHour, after.bytesPerHour)
 	results.add("API bytes in an idle hour, two replicas", fmt.Sprintf("%.2f MiB", ours/(1<<20)), fmt.Sprintf("%.0f MiB, a list each minute", polled/(1<<20)),
 		fmt.Sprintf("%.0f× less", polled/ours), against("10000×", polled/ours >= 10000))
+
+	busy := f.measureRefreshes(leader, proxy)
+	name = " while Argo CD rewrites each status every 3 minutes"
+	results.add("API bytes in an hour"+name, fmt.Sprintf("%.0f MiB", busy.bytesPerHour/(1<<20)), fmt.Sprintf("%.0f MiB, a list each minute", polled/(1<<20)),
+		fmt.Sprintf("%.1f× less", polled/busy.bytesPerHour), untargeted)
+	results.add("CPU"+name, fmt.Sprintf("%.1f millicores", busy.millicores), "", "", untargeted)
+}
+
+// measureRefreshes writes the status of a fifth of the fleet, and scales the cost up to all of it.
+func (f *fleet) measureRefreshes(leader *cluster.Pod, proxy *cluster.Proxy) idleness {
+	const share = 5
+	cpu, bytes := cpuTime(leader.PID()), proxy.Bytes.Load()
+	for i := range f.size / share {
+		f.Patch(cluster.Applications, fmt.Sprint("app-", i), statusWrite(i))
+	}
+	return idleness{
+		millicores:   1000 * share * ratio(cpuTime(leader.PID())-cpu, refreshPeriod),
+		bytesPerHour: share * float64(proxy.Bytes.Load()-bytes) / refreshPeriod.Hours(),
+	}
 }
