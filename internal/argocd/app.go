@@ -51,7 +51,7 @@ func Decode(o *object.Object) *App {
 		hasAnnotations:  len(o.Annotations) > 0,
 	}
 	app.APIVersion, app.Kind = APIVersion, Kind
-	app.Subject.Namespace, app.Subject.Project = app.Namespace, strings.Clone(app.Subject.Project)
+	app.Subject.Namespace, app.Subject.Project = app.Namespace, object.Shared(app.Subject.Project)
 	app.Subject.Labels, app.Subject.Annotations = o.Labels.Clone(""), o.Annotations.Clone(policy.Prefix)
 	app.AutoSync = autoSync(o.Spec.Get("syncPolicy.automated")) || app.Generated && app.Sync != nil && app.Sync.rolling
 	app.Queued = o.Operation.IsObject() && (app.Sync == nil || app.Sync.Phase.Finished())

@@ -39,7 +39,7 @@ func newSource[T any](client *apiclient.Client, options Options[T]) source[T] {
 
 func (s source[T]) wrap(o *object.Object) *item[T] {
 	wrapped := &item[T]{value: s.decode(o)}
-	wrapped.Namespace, wrapped.Name = strings.Clone(o.Namespace), strings.Clone(o.Name)
+	wrapped.Namespace, wrapped.Name = object.Shared(o.Namespace), strings.Clone(o.Name)
 	wrapped.ResourceVersion = strings.Clone(o.ResourceVersion)
 	return wrapped
 }

@@ -49,7 +49,7 @@ func (m Marks) Clone(prefix string) Marks {
 	var kept Marks
 	for _, mark := range m {
 		if strings.HasPrefix(mark.Key, prefix) {
-			kept = append(kept, Mark{strings.Clone(mark.Key), strings.Clone(mark.Value)})
+			kept = append(kept, Mark{Shared(mark.Key), Shared(mark.Value)})
 		}
 	}
 	return slices.Clone(kept) // Sheds the spare capacity.

@@ -3,6 +3,7 @@ package object
 
 import (
 	"strings"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -127,13 +128,16 @@ func (r Ref) GroupKind() schema.GroupKind {
 // Clone copies the reference out of its document.
 func (r Ref) Clone() Ref {
 	return Ref{
-		APIVersion: strings.Clone(r.APIVersion),
-		Kind:       strings.Clone(r.Kind),
-		Namespace:  strings.Clone(r.Namespace),
+		APIVersion: Shared(r.APIVersion),
+		Kind:       Shared(r.Kind),
+		Namespace:  Shared(r.Namespace),
 		Name:       strings.Clone(r.Name),
 		UID:        types.UID(strings.Clone(string(r.UID))),
 	}
 }
+
+// Shared copies a string out of its document, for one that thousands of objects may have in common.
+func Shared(text string) string { return unique.Make(text).Value() }
 
 // String gives Kind/name, as kubectl takes it.
 func (r Ref) String() string { return r.Kind + "/" + r.Name }

@@ -31,7 +31,13 @@ const hpaManager = "kube-controller-manager"
 
 // Owns says whether an entry, which may be nil, owns spec.replicas.
 func Owns(entry *object.Entry) bool {
-	return entry != nil && gjson.Get(entry.Fields, "f:spec.f:replicas").Exists()
+	return entry != nil && strings.Contains(entry.Fields, `"f:replicas"`) && gjson.Get(entry.Fields, "f:spec.f:replicas").Exists()
+}
+
+// ownsNoMoreOfSpec is true where replicas is all that an entry has of the spec. Here as in Owns, the
+// search for the text spares most entries a walk through all their fields.
+func ownsNoMoreOfSpec(entry *object.Entry) bool {
+	return strings.Contains(entry.Fields, specOfReplicas) && gjson.Get(entry.Fields, "f:spec").Raw == specOfReplicas
 }
 
 // Difference describes a kept count to Argo CD, by the field managers that autoscale the workload.
@@ -102,7 +108,7 @@ func (o *Ownership) Restore(patch *rawjson.Patch) {
 		case entry.Fields == onlyReplicas:
 			patch.Remove(at)
 			entries = slices.Delete(entries, i, i+1)
-		case gjson.Get(entry.Fields, "f:spec").Raw == specOfReplicas:
+		case ownsNoMoreOfSpec(&entry):
 			patch.Remove(at.Child("fieldsV1", "f:spec")) // An empty f:spec would mean owning spec itself.
 		default:
 			patch.Remove(at.Child("fieldsV1").Child(FieldAt...))
