@@ -152,7 +152,7 @@ imagePullSecrets: []
 # -- Pods. All serve admission, and one leads.
 replicaCount: 2
 # -- Sized for 10,000 Applications; see docs/performance.md.
-resources: {requests: {cpu: 10m, memory: 64Mi}, limits: {memory: 192Mi}}
+resources: {requests: {cpu: 40m, memory: 64Mi}, limits: {memory: 192Mi}}
 # -- GOMEMLIMIT. Keep it below the memory limit.
 goMemLimit: 160MiB
 # -- The pods' priority class.

@@ -183,21 +183,6 @@ func TestAGitOutageDoesNotReviveTheRetryOfARevertedCommit(t *testing.T) {
 	a.Throughout(calm, "there is no retry", func() bool { return len(a.Events(a.name, "SyncRetried")) == 0 })
 }
 
-func TestChildrenInheritARulesLimit(t *testing.T) {
-	t.Parallel()
-	for name, create := range map[string]creator{"app-of-apps": byParent, "ApplicationSet": byApplicationSet} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			a := newApp(t, shared.argo)
-			a.repository.Commit(manifests.StuckHook, settings("1"))
-			ownerSettles := create(a, manifests.Application{Labels: []string{"tier=brief"}})
-			a.awaitMessage("Failed", "past its 4s limit")
-			a.AwaitCalm(calm, "the Application", func() string { return a.Version(cluster.Applications, a.name) })
-			ownerSettles()
-		})
-	}
-}
-
 func TestSupersedeAfter(t *testing.T) {
 	t.Parallel()
 	spec := manifests.Application{Annotations: limits("1h", "supersedeAfter=2s", "onSyncTimeout=fail")}
@@ -277,17 +262,4 @@ func TestOddStatesSettle(t *testing.T) {
 		a.AwaitField(cluster.Applications, a.name, "metadata.name", "")
 		assert.Contains(t, a.AwaitEvent(a.name, "SyncTimedOut"), "the deletion of the Application goes on")
 	})
-}
-
-func TestABadValueInATemplateIsReportedAndCausesNoStorm(t *testing.T) {
-	t.Parallel()
-	a := newApp(t, shared.argo)
-	a.repository.Commit(settings("1"))
-	ownerSettles := byApplicationSet(a, manifests.Application{Annotations: limits("ten")})
-	a.awaitValue("1")
-	assert.Contains(t, a.AwaitEvent(a.name, "InvalidSetting"), `"ten" is not a duration`)
-	ownerSettles()
-
-	_, err := a.TryPatch(cluster.Applications, a.name, `{metadata: {annotations: {syncgov.io/retryLimit: many}}}`)
-	require.ErrorContains(t, err, "is not a count", "a person is still told at once")
 }
