@@ -83,6 +83,9 @@ func promised(app *argocd.App, p *policy.Sync, sequel policy.OnTimeout) bool {
 // Held says whether automated syncs are to be refused.
 func Held(app *argocd.App, p *policy.Sync) bool { return promised(app, p, policy.Fail) }
 
+// Rests is true while the last sync was ended by us, and there is nothing newer to sync.
+func Rests(app *argocd.App) bool { return endedByUs(app.Sync) && app.Sync.Newer == nil }
+
 // RetryAt says when a finished sync is tried again, if it is. A queued operation comes first.
 func RetryAt(app *argocd.App, p *policy.Sync) (time.Time, bool) {
 	if !promised(app, p, policy.Retry) || !mayRetry(app, p) || app.Sync.Requested {

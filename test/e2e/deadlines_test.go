@@ -82,21 +82,17 @@ func TestEachPolicyInEachShapeOfApplication(t *testing.T) {
 
 				a.awaitMessage("Failed", want.outlook)
 				a.AwaitCalm(calm, "the Application", func() string { return a.Version(cluster.Applications, a.name) })
-				rolling := shape == "RollingSync child"
-				if rolling && policy != "fail" {
-					// An ApplicationSet overlooks a sync that began in the second that it asked, and asks again.
-					assert.Contains(t, []int{want.syncs, want.syncs + 1}, syncs())
-				} else {
-					assert.Equal(t, want.syncs, syncs())
-				}
-				assert.LessOrEqual(t, a.applicationWrites(cluster.SyncgovUser), 8*syncs())
+				assert.Equal(t, want.syncs, syncs())
+				assert.LessOrEqual(t, a.applicationWrites(cluster.SyncgovUser), 8*want.syncs)
 				ownerSettles()
 
 				a.push(settings("2"))
 				if policy == "fail" {
 					held := a.AwaitEvent(a.name, "SyncHeld")
 					assert.Contains(t, held, "held until a person syncs (argocd app sync "+a.Namespace+"/"+a.name+")")
-					a.Await("Argo CD shows the refusal", func() bool { return rolling || strings.Contains(a.get().Get("status.conditions").Raw, held) })
+					a.Await("Argo CD shows the refusal", func() bool {
+						return shape == "RollingSync child" || strings.Contains(a.get().Get("status.conditions").Raw, held)
+					})
 					a.AwaitCalm(calm, "Argo CD's attempts", func() string {
 						return fmt.Sprint(a.applicationWrites(cluster.ArgoControllerUser), a.applicationWrites(cluster.ApplicationSetUser))
 					})

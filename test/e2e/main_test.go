@@ -101,7 +101,7 @@ func byApplicationSet(a *app, spec manifests.Application) func() {
 }
 
 // byRollingSync has the ApplicationSet controller start the syncs, in place of the child's auto-sync.
-// During a hold, it asks for one on each pass.
+// After a timeout, it may ask for one on each pass.
 func byRollingSync(a *app, spec manifests.Application) func() {
 	spec.Labels = append(spec.Labels, "step=first")
 	return generate(a, spec, "{type: RollingSync, rollingSync: {steps: [{matchExpressions: [{key: step, operator: In, values: [first]}]}]}}", 1)
