@@ -11,7 +11,7 @@ import (
 func (h *hooks) mutateApplication(req *request, v *verdict) {
 	if h.mode(req) == policy.Enforce {
 		h.injectDefaults(req, v)
-		h.holdRollingSync(req, v)
+		h.restrainRollingSync(req, v)
 	}
 }
 

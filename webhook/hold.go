@@ -9,7 +9,6 @@ import (
 	"github.com/syncgov/syncgov/internal/argocd"
 	"github.com/syncgov/syncgov/internal/deadline"
 	"github.com/syncgov/syncgov/internal/policy"
-	"github.com/syncgov/syncgov/internal/rawjson"
 	"github.com/syncgov/syncgov/internal/report"
 )
 
@@ -17,24 +16,6 @@ import (
 func (h *hooks) enforceHold(req *request, v *verdict) {
 	if notice, held := h.hold(req); held {
 		h.refuse(req, v, notice, metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden})
-	}
-}
-
-// holdRollingSync takes the operation out of the write instead. An ApplicationSet would answer a
-// refusal with dozens of attempts a second, and leave its other work undone.
-//
-// Unlike auto-sync, it also asks again for a revision that has just failed: once in Argo CD 3.6,
-// and for ever in 3.2. That is taken out under every policy.
-func (h *hooks) holdRollingSync(req *request, v *verdict) {
-	if !req.isUpdate() || !argocd.IsRollingSync(req.after.Operation) || !argocd.StartsAutomatedSync(&req.before, &req.after) {
-		return
-	}
-	if notice, held := h.hold(req); held {
-		argocd.Unqueue(&v.patch)
-		h.warn(req, v, notice)
-	} else if deadline.Rests(argocd.Decode(&req.before)) && rawjson.Same(nil, req.before.Spec, req.after.Spec, nil) {
-		argocd.Unqueue(&v.patch)
-		v.warnings = append(v.warnings, "The sync was left out, as syncgov ended the last one of this revision.")
 	}
 }
 

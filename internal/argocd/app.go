@@ -4,6 +4,7 @@ package argocd
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/syncgov/syncgov/internal/object"
@@ -78,6 +79,15 @@ func Generated(o *object.Object) bool {
 // StartsAutomatedSync says whether a write queues an operation that no person asked for.
 func StartsAutomatedSync(before, after *object.Object) bool {
 	return !before.Operation.IsObject() && after.Operation.Get("initiatedBy.automated").Bool()
+}
+
+// DisplacesRetry says whether a write replaces our retry while its revision is still the newest.
+func DisplacesRetry(before, after *object.Object) bool {
+	was, _ := findRecord(before.Operation)
+	is, _ := findRecord(after.Operation)
+	retried, _ := readRevision(before.Operation.Get("sync"))
+	latest, _ := readRevision(before.Status.Get("sync"))
+	return was.Attempt > is.Attempt && slices.Equal(retried, latest)
 }
 
 func autoSync(automated rawjson.Value) bool {

@@ -105,6 +105,11 @@ func Annotate(patch *rawjson.Patch, app *object.Object, annotations object.Marks
 // Unqueue is the webhook's patch that takes a new operation out of a write.
 func Unqueue(patch *rawjson.Patch) { patch.Remove(operationAt) }
 
+// KeepOperation is the webhook's patch that puts back the operation that a write replaces.
+func KeepOperation(patch *rawjson.Patch, before *object.Object) {
+	patch.Replace(operationAt, before.Operation.Raw)
+}
+
 // unchanged starts a patch that applies only to the very version that was judged.
 func (a *App) unchanged() *rawjson.Patch {
 	patch := new(rawjson.Patch)

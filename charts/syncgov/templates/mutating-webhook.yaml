@@ -31,7 +31,7 @@ webhooks:
               || oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('syncgov.io/') && !(k in object.metadata.?annotations.orValue({})))
               || object.metadata.?labels != oldObject.metadata.?labels
               || object.?spec != oldObject.?spec
-              || !has(oldObject.operation) && object.?operation.?initiatedBy.?username.orValue('') == 'applicationset-controller')
+              || object.?operation.?initiatedBy.?username.orValue('') == 'applicationset-controller' && object.?operation != oldObject.?operation)
   {{- end }}
 
   - name: workloads.syncgov.io

@@ -1,0 +1,73 @@
+package webhook
+
+import (
+	"fmt"
+	"testing"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"sigs.k8s.io/yaml"
+
+	"github.com/syncgov/syncgov/test/recorded"
+)
+
+func merged(t *testing.T, document string, changes ...string) string {
+	result := []byte(document)
+	for _, change := range changes {
+		patch, err := yaml.YAMLToJSON([]byte(change))
+		require.NoError(t, err)
+		result, err = jsonpatch.MergePatch(result, patch)
+		require.NoError(t, err)
+	}
+	return string(result)
+}
+
+func TestWhatBecomesOfARollingSync(t *testing.T) {
+	const (
+		rolling   = `{operation: {initiatedBy: {username: applicationset-controller, automated: true}, sync: {}}}`
+		retrying  = `{operation: {info: [{name: syncgov.io/record, value: '{"v":1,"attempt":1}'}]}}`
+		queued    = `{status: {operationState: null}}`
+		newCommit = `{status: {sync: {revision: newer}, reconciledAt: null}}`
+		newSpec   = `{spec: {source: {path: other}}}`
+		failed    = `{operation: null, status: {operationState: {phase: Failed}}}`
+	)
+	timedOut := func(then string) string {
+		return fmt.Sprintf(`{metadata: {annotations: {syncgov.io/onSyncTimeout: %s}},
+  status: {operationState: {operation: {info: [{name: syncgov.io/record,
+    value: '{"v":1,"startedAt":%q,"cause":"deadline","then":"%[1]s","closed":true}'}]}}}}`, then, gjson.Get(recorded.StuckApplication, "status.operationState.startedAt").Str)
+	}
+	cases := map[string]struct {
+		before, write []string
+		leftOut       bool
+	}{
+		"after a failure that was not ours":  {before: []string{failed}},
+		"after a timeout":                    {before: []string{failed, timedOut("waitForUpdate")}, leftOut: true},
+		"after a timeout, with a new commit": {before: []string{failed, timedOut("waitForUpdate"), newCommit}},
+		"after a timeout, with a new spec":   {before: []string{failed, timedOut("waitForUpdate")}, write: []string{newSpec}},
+		"in a hold, with a new commit":       {before: []string{failed, timedOut("fail"), newCommit}, leftOut: true},
+		"in a hold, with a new spec":         {before: []string{failed, timedOut("fail")}, write: []string{newSpec}, leftOut: true},
+		"before a retry":                     {before: []string{failed, timedOut("retry")}, leftOut: true},
+		"over a first attempt":               {},
+		"over a queued retry":                {before: []string{retrying, queued}, leftOut: true},
+		"over a running retry":               {before: []string{retrying}, leftOut: true},
+		"over a retry, with a new commit":    {before: []string{retrying, queued, newCommit}},
+		"over a retry, with a new spec":      {before: []string{retrying}, write: []string{newSpec}},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			before := merged(t, recorded.StuckApplication, c.before...)
+			after := merged(t, merged(t, before, `{operation: null}`, rolling), c.write...)
+			response, admitted := admit(t, testHooks(t).routes(nil), "/mutate/applications", update("argoproj.io", "applications", before, after))
+
+			want := after
+			if c.leftOut {
+				want = before
+			}
+			assert.True(t, response.Allowed)
+			assert.Equal(t, gjson.Get(want, "operation").Value(), gjson.Get(admitted, "operation").Value())
+			assert.Equal(t, c.leftOut, len(response.Warnings) == 1, response.Warnings)
+		})
+	}
+}
