@@ -154,12 +154,16 @@ func (p *Pod) Scrape() string {
 	return text
 }
 
-// Metric sums the series of a metric that have all the labels, each given as key=value.
-func (p *Pod) Metric(name string, labels ...string) float64 {
+// Metric sums the series of a metric that meet all the conditions, each key=value or key!=value.
+func (p *Pod) Metric(name string, conditions ...string) float64 {
 	var sum float64
 	for line := range strings.Lines(p.Scrape()) {
-		lacks := func(label string) bool { return !strings.Contains(line, strings.Replace(label, "=", `="`, 1)+`"`) }
-		if (strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ")) && !slices.ContainsFunc(labels, lacks) {
+		fails := func(condition string) bool {
+			key, value, _ := strings.Cut(condition, "=")
+			key, negated := strings.CutSuffix(key, "!")
+			return strings.Contains(line, key+`="`+value+`"`) == negated
+		}
+		if (strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ")) && !slices.ContainsFunc(conditions, fails) {
 			value, _ := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
 			sum += value
 		}

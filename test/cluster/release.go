@@ -150,10 +150,10 @@ func (r *Release) Leader() *Pod {
 }
 
 // Metric sums a metric over the running pods. See Pod.Metric.
-func (r *Release) Metric(name string, labels ...string) float64 {
+func (r *Release) Metric(name string, conditions ...string) float64 {
 	var sum float64
 	for _, pod := range r.Pods {
-		sum += pod.Metric(name, labels...)
+		sum += pod.Metric(name, conditions...)
 	}
 	return sum
 }

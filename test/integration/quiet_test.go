@@ -99,7 +99,7 @@ func TestIdleCostsNothing(t *testing.T) {
 	c.Create(cluster.Deployments, manifests.Workload{Replicas: "2", Labels: managed}.String())
 	work := func() string {
 		return fmt.Sprint(syncgov.Metric("syncgov_reconciles_total"), " reconciles, ",
-			syncgov.Metric("syncgov_admission_requests_total")-syncgov.Metric("syncgov_admission_requests_total", "path=/mutate/self-check"), " calls")
+			syncgov.Metric("syncgov_admission_requests_total", "path!=/mutate/self-check"), " calls")
 	}
 	c.AwaitCalm(calm, "syncgov's work", work)
 	start, before := time.Now(), work()
@@ -122,7 +122,7 @@ func TestIdleCostsNothing(t *testing.T) {
 		c.In(namespace).Create(cluster.Secrets, manifests.Secret("unseen", "1", "syncgov.io/keep=bad"))
 	}
 
-	c.Throughout(time.Minute, "syncgov has nothing to do", func() bool { return time.Since(start) < 55*time.Second || work() == before })
+	c.Throughout(time.Minute, "syncgov has nothing to do", func() bool { return time.Since(start) < 55*time.Second || assert.Equal(t, before, work()) })
 	calls := c.Calls(cluster.SyncgovUser, since(start, func(call cluster.Call) bool {
 		return call.Resource != "leases" && (call.Verb != "watch" || readsEverything(call))
 	}))
