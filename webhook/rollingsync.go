@@ -14,10 +14,14 @@ import (
 // and leave its other work undone.
 func (h *hooks) restrainRollingSync(req *request, v *verdict) {
 	before, after := &req.before, &req.after
-	if !req.isUpdate() || !argocd.IsRollingSync(after.Operation) {
+	fragment := argocd.QueuesFragment(before, after)
+	if !req.isUpdate() || !fragment && !argocd.IsRollingSync(after.Operation) {
 		return
 	}
 	switch notice, held := h.hold(req); {
+	case fragment:
+		argocd.Unqueue(&v.patch)
+		v.warnings = append(v.warnings, "The sync was left out, as it changes an operation that has ended.")
 	case held:
 		argocd.Unqueue(&v.patch)
 		h.warn(req, v, notice)

@@ -27,6 +27,8 @@ func merged(t *testing.T, document string, changes ...string) string {
 func TestWhatBecomesOfARollingSync(t *testing.T) {
 	const (
 		rolling   = `{operation: {initiatedBy: {username: applicationset-controller, automated: true}, sync: {}}}`
+		anonymous = `{operation: {initiatedBy: null}}`
+		fragment  = `{operation: {initiatedBy: null, info: [{name: Reason, value: ApplicationSet RollingSync triggered a sync}]}}`
 		retrying  = `{operation: {info: [{name: syncgov.io/record, value: '{"v":1,"attempt":1}'}]}}`
 		queued    = `{status: {operationState: null}}`
 		newCommit = `{status: {sync: {revision: newer}, reconciledAt: null}}`
@@ -49,6 +51,8 @@ func TestWhatBecomesOfARollingSync(t *testing.T) {
 		"in a hold, with a new commit":       {before: []string{failed, timedOut("fail"), newCommit}, leftOut: true},
 		"in a hold, with a new spec":         {before: []string{failed, timedOut("fail")}, write: []string{newSpec}, leftOut: true},
 		"before a retry":                     {before: []string{failed, timedOut("retry")}, leftOut: true},
+		"as a fragment, with a new commit":   {before: []string{failed, timedOut("retry"), newCommit}, write: []string{fragment}, leftOut: true},
+		"a person's sync with no initiator":  {before: []string{failed, timedOut("retry")}, write: []string{anonymous}},
 		"over a first attempt":               {},
 		"over a queued retry":                {before: []string{retrying, queued}, leftOut: true},
 		"over a running retry":               {before: []string{retrying}, leftOut: true},

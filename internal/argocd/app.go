@@ -90,6 +90,15 @@ func DisplacesRetry(before, after *object.Object) bool {
 	return was.Attempt > is.Attempt && slices.Equal(retried, latest)
 }
 
+// QueuesFragment says whether a write queues only a part of a RollingSync's operation. An
+// ApplicationSet sends the difference from the one in its cache, which may be a retry that has ended.
+// What is left has no initiator and no options, and would run as a person's sync.
+func QueuesFragment(before, after *object.Object) bool {
+	reason := after.Operation.Get(`info.#(name=="Reason").value`).Str
+	return strings.HasPrefix(reason, "ApplicationSet RollingSync") &&
+		!before.Operation.IsObject() && !after.Operation.Get("initiatedBy").Exists()
+}
+
 func autoSync(automated rawjson.Value) bool {
 	enabled := automated.Get("enabled")
 	return automated.IsObject() && (!enabled.IsBool() || enabled.Bool())

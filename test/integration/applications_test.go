@@ -181,3 +181,14 @@ func TestAHoldRefusesAutomatedSyncsOnly(t *testing.T) {
 	c.Patch(cluster.Applications, "app", `{metadata: {annotations: {syncgov.io/onSyncTimeout: wait-for-update}}}`)
 	c.Patch(cluster.Applications, "app", automated)
 }
+
+func TestAFragmentOfARollingSyncIsNotQueued(t *testing.T) {
+	c := begin(t)
+	c.Create(cluster.Applications, manifests.Application{Name: "web"}.String())
+	queues := func(reason string) bool {
+		c.Patch(cluster.Applications, "web", fmt.Sprintf(`{operation: {info: [{name: Reason, value: %s}], sync: {revision: null}}}`, reason))
+		return c.Get(cluster.Applications, "web").Get("operation").Exists()
+	}
+	assert.False(t, queues("ApplicationSet RollingSync triggered a sync of this Application resource"))
+	assert.True(t, queues("A person asked"))
+}

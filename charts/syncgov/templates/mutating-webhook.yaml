@@ -31,6 +31,7 @@ webhooks:
               || oldObject.metadata.?annotations.orValue({}).exists(k, k.startsWith('syncgov.io/') && !(k in object.metadata.?annotations.orValue({})))
               || object.metadata.?labels != oldObject.metadata.?labels
               || object.?spec != oldObject.?spec
+              || has(object.operation) && !has(oldObject.operation) && !has(object.operation.initiatedBy)
               || object.?operation.?initiatedBy.?username.orValue('') == 'applicationset-controller' && object.?operation != oldObject.?operation)
   {{- end }}
 
