@@ -84,7 +84,10 @@ func TestWatchesResumeAndRecover(t *testing.T) {
 
 	t.Log("After a restart of the API server, it recovers")
 	restart := time.Now()
+	// As a load balancer, the proxy waits for readiness. A server without its RBAC rules forbids all.
+	proxy.Intercept(func(http.ResponseWriter, *http.Request) bool { panic(http.ErrAbortHandler) })
 	c.RestartAPIServer()
+	proxy.Intercept(func(http.ResponseWriter, *http.Request) bool { return false })
 	governs(c)
 	syncgov.AwaitReachable()
 	assert.Less(t, len(c.Calls(cluster.SyncgovUser, since(restart, func(cluster.Call) bool { return true }))), 100)
