@@ -4,25 +4,11 @@ import (
 	"fmt"
 	"testing"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
-	"sigs.k8s.io/yaml"
 
 	"github.com/syncgov/syncgov/test/recorded"
 )
-
-func merged(t *testing.T, document string, changes ...string) string {
-	result := []byte(document)
-	for _, change := range changes {
-		patch, err := yaml.YAMLToJSON([]byte(change))
-		require.NoError(t, err)
-		result, err = jsonpatch.MergePatch(result, patch)
-		require.NoError(t, err)
-	}
-	return string(result)
-}
 
 func TestWhatBecomesOfARollingSync(t *testing.T) {
 	const (
@@ -61,8 +47,8 @@ func TestWhatBecomesOfARollingSync(t *testing.T) {
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			before := merged(t, recorded.StuckApplication, c.before...)
-			after := merged(t, merged(t, before, `{operation: null}`, rolling), c.write...)
+			before := recorded.Changed(t, recorded.StuckApplication, c.before...)
+			after := recorded.Changed(t, before, append([]string{`{operation: null}`, rolling}, c.write...)...)
 			response, admitted := admit(t, testHooks(t).routes(nil), "/mutate/applications", update("argoproj.io", "applications", before, after))
 
 			want := after

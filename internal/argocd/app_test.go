@@ -17,14 +17,7 @@ import (
 
 // stuck is the recorded Application, changed by merge patches in YAML.
 func stuck(t *testing.T, changes ...string) []byte {
-	document := []byte(recorded.StuckApplication)
-	for _, change := range changes {
-		patch, err := yaml.YAMLToJSON([]byte(change))
-		require.NoError(t, err)
-		document, err = jsonpatch.MergePatch(document, patch)
-		require.NoError(t, err)
-	}
-	return document
+	return []byte(recorded.Changed(t, recorded.StuckApplication, changes...))
 }
 
 func decode(document []byte) *App { return Decode(new(object.Parse(rawjson.Parse(document)))) }
