@@ -80,8 +80,8 @@ lint: ## Run go vet, golangci-lint and helm lint
 	"$$($(FETCH) helm)" lint --strict --quiet --kube-version 1.30.0 charts/syncgov
 
 .PHONY: generate
-generate: ## Rewrite the values table in the docs
-	go test ./test/chart -run TestValuesTable -update
+generate: ## Rewrite the files that follow from the chart's values.yaml
+	go test -vet=off ./test/chart -run 'TestValuesTable|TestValuesAdded' -update
 
 .PHONY: verify
 verify: ## Check that go.mod is tidy and the Dockerfile's build line works

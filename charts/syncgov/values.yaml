@@ -165,7 +165,7 @@ log:
   format: json
 
 image:
-  # -- The image.
+  # -- The image. The default name is never pulled; in a released chart it stands for that release's image, by digest.
   repository: ghcr.io/syncgov/syncgov
   # -- Its tag. Empty means the chart's appVersion.
   tag: ""

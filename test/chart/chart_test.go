@@ -33,7 +33,12 @@ func run(t *testing.T, tool tools.Tool, stdin string, args ...string) (string, e
 
 func tryRender(t *testing.T, helm tools.Tool, values string) (string, error) {
 	t.Helper()
-	return run(t, helm, values, "template", "syncgov", cluster.Chart(), "--namespace=syncgov-system", "--kube-version=1.30.0", "--values=-")
+	return tryRenderChart(t, helm, cluster.Chart(), values)
+}
+
+func tryRenderChart(t *testing.T, helm tools.Tool, chart, values string) (string, error) {
+	t.Helper()
+	return run(t, helm, values, "template", "syncgov", chart, "--namespace=syncgov-system", "--kube-version=1.30.0", "--values=-")
 }
 
 // render returns the objects by Kind/name.
@@ -41,6 +46,10 @@ func render(t *testing.T, values string) map[string]gjson.Result {
 	t.Helper()
 	rendered, err := tryRender(t, tools.Helm4, values)
 	require.NoError(t, err, rendered)
+	return objectsIn(rendered)
+}
+
+func objectsIn(rendered string) map[string]gjson.Result {
 	objects := map[string]gjson.Result{}
 	for document := range strings.SplitSeq(rendered, "\n---\n") {
 		object := gjson.Parse(cluster.ToJSON(document))
@@ -132,7 +141,7 @@ func TestTheChartAndTheCodeAgree(t *testing.T) {
 	require.NoError(t, err)
 	rendered := configOf(t, "")
 	assert.Equal(t, render(t, "")["Deployment/syncgov"].Get("spec.template.spec.containers.0.image").Str, rendered.Proxy.Image)
-	rendered.Proxy.Image = "" // Only the chart knows it.
+	rendered.Proxy.Image, rendered.Proxy.PullPolicy = "", defaults.Proxy.PullPolicy // Only the chart knows them.
 	assert.Equal(t, defaults, rendered)
 	var values config.Values
 	require.NoError(t, values.Add([]byte(readFile(t, cluster.Chart(), "values.yaml"))))

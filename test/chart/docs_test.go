@@ -21,7 +21,7 @@ import (
 	"github.com/syncgov/syncgov/test/tools"
 )
 
-var update = flag.Bool("update", false, "rewrite the table in docs/values.md")
+var update = flag.Bool("update", false, "rewrite the files that follow from values.yaml")
 
 // valueRows documents each key that has a "# --" comment. Any other must be a mapping of such keys.
 func valueRows(t *testing.T, prefix string, mapping *yaml.Node) (rows []string) {

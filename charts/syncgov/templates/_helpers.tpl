@@ -6,7 +6,7 @@
 {{- end -}}
 
 {{- define "syncgov.serviceAccount" -}}
-{{- default (include "syncgov.name" .) (.Values.serviceAccount).name -}}
+{{- default (include "syncgov.name" .) .Values.serviceAccount.name -}}
 {{- end -}}
 
 {{/* The name under which the API server knows syncgov. */}}
@@ -14,10 +14,35 @@
 system:serviceaccount:{{ .Release.Namespace }}:{{ include "syncgov.serviceAccount" . }}
 {{- end -}}
 
+{{/*
+A released chart names its image in an annotation of Chart.yaml, as REPOSITORY@DIGEST. As a value, the
+digest would outlive an upgrade with --reuse-values, and pair the old binary with the new chart.
+*/}}
 {{- define "syncgov.image" -}}
-{{- with .Values.image -}}
-{{- ternary (printf "%s@%s" .repository .digest) (printf "%s:%s" .repository (default $.Chart.AppVersion .tag)) (not (empty .digest)) -}}
+{{- $image := deepCopy .Values.image -}}
+{{- if and (include "syncgov.defaultRepository" .) (include "syncgov.releasedImage" .) -}}
+{{- $released := include "syncgov.releasedImage" . | splitList "@" -}}
+{{- $_ := set $image "repository" (first $released) -}}
+{{- if not (or $image.tag $image.digest) }}{{ $_ = set $image "digest" (last $released) }}{{ end -}}
 {{- end -}}
+{{- $image.repository }}{{ if $image.digest }}@{{ $image.digest }}{{ else }}:{{ default .Chart.AppVersion $image.tag }}{{ end -}}
+{{- end -}}
+
+{{- define "syncgov.releasedImage" -}}
+{{- index .Chart.Annotations "syncgov.io/image" -}}
+{{- end -}}
+
+{{- define "syncgov.defaultRepository" -}}
+{{- if eq (.Values.image.repository | trim | lower) "ghcr.io/syncgov/syncgov" }}true{{ end -}}
+{{- end -}}
+
+{{/* Empty unless the image has the default name. The project does not own it, so anyone could publish there. */}}
+{{- define "syncgov.unownedImage" -}}
+{{- if not (include "syncgov.releasedImage" .) }}{{ include "syncgov.defaultRepository" . }}{{ end -}}
+{{- end -}}
+
+{{- define "syncgov.pullPolicy" -}}
+{{- if include "syncgov.unownedImage" . }}Never{{ else }}{{ .Values.image.pullPolicy }}{{ end -}}
 {{- end -}}
 
 {{- define "syncgov.selectorLabels" -}}
@@ -67,9 +92,9 @@ namespace: {{ $.Release.Namespace | quote }}
 {{- define "syncgov.config" -}}
 {{- include "syncgov.validate" . -}}
 {{- $config := pick .Values "mode" "selector" "sync" "argocd" "replicas" "storms" "api" "health" "leaderElection" "log" -}}
-{{- $_ := set $config "install" (dict "namespace" .Release.Namespace "name" (include "syncgov.name" .) "serviceAccount" ((.Values.serviceAccount).name | default nil)) -}}
+{{- $_ := set $config "install" (dict "namespace" .Release.Namespace "name" (include "syncgov.name" .) "serviceAccount" (.Values.serviceAccount.name | default nil)) -}}
 {{- $_ = set $config "keep" (pick (default dict .Values.keep) "kinds") -}}
-{{- $_ = set $config "proxy" (dict "enabled" (default false (.Values.proxy).enabled) "image" (include "syncgov.image" .) "pullPolicy" .Values.image.pullPolicy) -}}
+{{- $_ = set $config "proxy" (merge (dict "image" (include "syncgov.image" .) "pullPolicy" (include "syncgov.pullPolicy" .)) .Values.proxy) -}}
 {{- $_ = set $config "certs" (omit .Values.certs "issuerRef") -}}
 {{- $_ = set $config "webhook" (pick .Values.webhook "port" "shutdownDelay" "selfCheckInterval" "excludeNamespaces") -}}
 {{- $_ = set $config "metrics" (pick .Values.metrics "port") -}}

@@ -51,7 +51,7 @@ spec:
       containers:
         - name: syncgov
           image: {{ include "syncgov.image" . | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          imagePullPolicy: {{ include "syncgov.pullPolicy" . }}
           args:
             - run
             - --config=/etc/syncgov/config/config.yaml

@@ -34,6 +34,7 @@ type Check string
 // The checks, in the order that they run.
 const (
 	Webhook   Check = "webhook"
+	Image     Check = "image"
 	Labels    Check = "labels"
 	Syncs     Check = "syncs"
 	History   Check = "history"
@@ -81,6 +82,7 @@ func Examine(ctx context.Context, s *inventory.Inventory, namespace string, now 
 		clean string
 	}{
 		{Webhook, e.checkWebhook, "The API server reaches the webhook."},
+		{Image, e.checkImage, ""},
 		{Labels, e.checkKeys, "Every syncgov.io/ label and annotation is valid, and is on a kind where it works."},
 		{Syncs, e.checkSyncs, "No sync is past its deadline or loops, and no deletion is stuck."},
 		{History, e.checkHistory, "No Application has a past sync in its history."},
@@ -96,7 +98,7 @@ func Examine(ctx context.Context, s *inventory.Inventory, namespace string, now 
 			findings = append(findings, Finding{Level: Skipped, Message: err.Error()})
 		case err != nil:
 			return nil, fmt.Errorf("the %s check: %w", check.name, err)
-		case len(findings) == 0:
+		case len(findings) == 0 && check.clean != "":
 			findings = []Finding{{Level: OK, Message: check.clean}}
 		}
 		for _, finding := range findings {
