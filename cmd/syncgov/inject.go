@@ -3,13 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/syncgov/syncgov/internal/cli/inject"
+	"github.com/syncgov/syncgov/internal/cli/input"
 	"github.com/syncgov/syncgov/internal/config"
 )
 
@@ -38,24 +38,25 @@ func newInject() *cobra.Command {
 				return fmt.Errorf("--selector: %w", err)
 			}
 		}
-		input := cmd.InOrStdin()
-		if paths[0] != "-" {
-			file, err := os.Open(paths[0])
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			input = file
+		file, err := readManifests(cmd, paths[0])
+		if err != nil {
+			return err
 		}
-		result, err := inject.Manifests(input, options)
+		result, err := inject.Manifests(file, options)
 		if err != nil {
 			return err
 		}
 		for _, note := range result.Notes {
 			cmd.PrintErrln(note)
 		}
-		_, err = cmd.OutOrStdout().Write(result.Manifests)
-		return err
+		return result.Write(cmd.OutOrStdout())
 	}
 	return cmd
+}
+
+func readManifests(cmd *cobra.Command, path string) (input.File, error) {
+	if path == "-" {
+		return input.Read(input.Stdin, cmd.InOrStdin())
+	}
+	return input.ReadFile(path)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/syncgov/syncgov/internal/cli/input"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/report"
 )
@@ -44,16 +45,15 @@ type Result struct {
 // Paths checks files, folders and standard input. With an error, the result covers what could be read.
 func Paths(paths []string, stdin io.Reader, kinds policy.ExtraKinds) (Result, error) {
 	result := Result{Findings: []Finding{}}
-	files := reader{stdin: stdin, each: func(file string, content []byte) {
-		documents, err := parse(content)
+	files := reader{stdin: stdin, each: func(file input.File) {
 		var findings []Finding
-		for m := range manifests(file, documents) {
+		for m, err := range manifests(file) {
+			if err != nil {
+				findings = append(findings, Finding{File: err.File, Line: err.Line, Message: err.Message()})
+				continue
+			}
 			result.Objects++
 			findings = append(findings, validate(m, &kinds)...)
-		}
-		if err != nil {
-			line, cause := locate(err)
-			findings = append(findings, Finding{File: file, Line: line, Message: "not YAML or JSON: " + cause})
 		}
 		slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
 		result.Findings = append(result.Findings, findings...)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/syncgov/syncgov/internal/cli/input"
 	"github.com/syncgov/syncgov/internal/policy"
 )
 
@@ -100,7 +101,7 @@ func TestFolders(t *testing.T) {
 	_, err = Paths([]string{Stdin}, strings.NewReader(""), policy.ExtraKinds{})
 	require.ErrorContains(t, err, "standard input is empty")
 
-	_, err = Paths([]string{Stdin}, strings.NewReader(strings.Repeat(" ", MaxFileBytes+1)), policy.ExtraKinds{})
+	_, err = Paths([]string{Stdin}, strings.NewReader(strings.Repeat(" ", input.MaxBytes+1)), policy.ExtraKinds{})
 	require.ErrorContains(t, err, "over the limit of 32 MiB")
 }
 

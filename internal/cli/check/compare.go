@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/syncgov/syncgov/internal/cli/input"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
@@ -31,13 +32,13 @@ func readRender(path string, stdin io.Reader) (*render, error) {
 	r := &render{objects: map[identity]manifest{}}
 	repeats := map[identity]int{}
 	var syntaxErr error
-	r.reader = reader{stdin: stdin, each: func(file string, content []byte) {
-		documents, err := parse(content)
-		if err != nil {
-			line, _ := locate(err) // The cause can quote a value.
-			syntaxErr = errors.Join(syntaxErr, fmt.Errorf("%s:%d: not YAML or JSON", file, line))
-		}
-		for m := range manifests(file, documents) {
+	r.reader = reader{stdin: stdin, each: func(file input.File) {
+		for m, err := range manifests(file) {
+			if err != nil {
+				err.Cause = "" // It can quote a value.
+				syntaxErr = errors.Join(syntaxErr, err)
+				continue
+			}
 			first := identity{GroupKind: m.GroupKind(), namespace: m.Namespace, name: m.Name}
 			id := first
 			id.repeat = repeats[first]

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/syncgov/syncgov/internal/cli/input"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
@@ -42,7 +43,7 @@ func (d *differ) objects(a, b manifest) ([]difference, error) {
 
 // nodes compares two values, either of which may be missing. at stands in for the second one.
 func (d *differ) nodes(pointer rawjson.Pointer, a, b, at *yaml.Node) {
-	if d.budget--; len(pointer) >= maxDepth {
+	if d.budget--; len(pointer) >= input.MaxDepth {
 		d.budget = -1
 	}
 	switch {

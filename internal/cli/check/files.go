@@ -1,8 +1,6 @@
 package check
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,11 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/syncgov/syncgov/internal/cli/input"
 	"github.com/syncgov/syncgov/internal/report"
 )
-
-// MaxFileBytes is the largest file that is checked.
-const MaxFileBytes = 32 << 20
 
 // Stdin is the path that means standard input.
 const Stdin = "-"
@@ -34,7 +30,7 @@ func (s Skipped) String() string {
 // reader hands over the content of files. It goes on after one that it cannot read.
 type reader struct {
 	stdin io.Reader
-	each  func(file string, content []byte)
+	each  func(input.File)
 
 	count   int
 	skipped []Skipped
@@ -43,21 +39,12 @@ type reader struct {
 func (r *reader) read(paths ...string) (err error) {
 	for _, path := range paths {
 		if path == Stdin {
-			err = errors.Join(err, r.readStdin())
+			err = errors.Join(err, r.take(input.Read(input.Stdin, r.stdin)))
 		} else {
 			err = errors.Join(err, r.readPath(path))
 		}
 	}
 	return err
-}
-
-// readStdin refuses empty input, which is what a failed `helm template` pipes on.
-func (r *reader) readStdin() error {
-	buffered := bufio.NewReader(r.stdin)
-	if _, err := buffered.Peek(1); errors.Is(err, io.EOF) {
-		return errors.New("standard input is empty")
-	}
-	return r.readStream("<stdin>", buffered)
 }
 
 func (r *reader) readPath(root string) error {
@@ -66,7 +53,7 @@ func (r *reader) readPath(root string) error {
 		return err
 	}
 	if !info.IsDir() {
-		return r.readFile(root)
+		return r.take(input.ReadFile(root))
 	}
 	before := r.count
 	if err := r.readFolder(root, map[string]bool{}); err != nil || r.count > before {
@@ -98,7 +85,7 @@ func (r *reader) readFolder(dir string, entered map[string]bool) error {
 		case statErr == nil && !info.Mode().IsRegular(): // Reading a named pipe would wait for ever.
 			r.skipped = append(r.skipped, Skipped{path, "it is not a regular file"})
 		default:
-			err = errors.Join(err, r.readFile(path))
+			err = errors.Join(err, r.take(input.ReadFile(path)))
 		}
 	}
 	return err
@@ -114,25 +101,13 @@ func holdsNoManifests(path string) bool {
 	return err == nil
 }
 
-func (r *reader) readFile(path string) error {
-	file, err := os.Open(path) //nolint:gosec // The user names it.
-	if err != nil {
-		return err
+func (r *reader) take(file input.File, err error) error {
+	if err == nil && file.Name == input.Stdin && file.Blank() {
+		err = errors.New("standard input is empty")
 	}
-	defer file.Close()
-	return r.readStream(path, file)
-}
-
-func (r *reader) readStream(name string, stream io.Reader) error {
-	content, err := io.ReadAll(io.LimitReader(stream, MaxFileBytes+1))
-	if err != nil {
-		return fmt.Errorf("reading %s: %w", name, err)
+	if err == nil {
+		r.count++
+		r.each(file)
 	}
-	if len(content) > MaxFileBytes {
-		return fmt.Errorf("%s is over the limit of %d MiB; split it", name, MaxFileBytes>>20)
-	}
-	r.count++
-	// Files that were joined with cat carry their byte order marks along.
-	r.each(name, bytes.ReplaceAll(content, []byte("\ufeff"), nil))
-	return nil
+	return err
 }

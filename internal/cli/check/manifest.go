@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/syncgov/syncgov/internal/cli/input"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 )
@@ -19,25 +20,18 @@ type manifest struct {
 	node *yaml.Node
 }
 
-// manifests opens Lists and arrays. It does not follow aliases there, so that none can make it loop.
-func manifests(file string, documents []*yaml.Node) iter.Seq[manifest] {
-	return func(yield func(manifest) bool) {
-		pending := slices.Clone(documents)
-		for slices.Reverse(pending); len(pending) > 0; {
-			node := pending[len(pending)-1]
-			pending = pending[:len(pending)-1]
-			var inside []*yaml.Node
-			switch kind, items := text(member(node, "kind")), rawMember(node, "items"); {
-			case node.Kind == yaml.AliasNode:
-			case node.Kind == yaml.SequenceNode:
-				inside = node.Content
-			case strings.HasSuffix(kind, "List") && items != nil && items.Kind == yaml.SequenceNode:
-				inside = items.Content
-			case kind != "" && !yield(manifest{Ref: refOf(node), file: file, node: node}):
-				return
-			}
-			for _, item := range slices.Backward(inside) {
-				pending = append(pending, item)
+// manifests yields the objects of a file. After a document that does not parse, it goes on with the next.
+func manifests(file input.File) iter.Seq2[manifest, *input.Error] {
+	return func(yield func(manifest, *input.Error) bool) {
+		for document := range file.Documents() {
+			for item, err := range document.Items() {
+				m := manifest{file: file.Name, node: item.Node()}
+				if m.node != nil && m.node.Kind == yaml.MappingNode {
+					m.Ref = refOf(m.node)
+				}
+				if (m.Kind != "" || err != nil) && !yield(m, err) {
+					return
+				}
 			}
 		}
 	}

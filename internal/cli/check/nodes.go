@@ -52,16 +52,6 @@ func member(mapping *yaml.Node, name string) (found *yaml.Node) {
 	return found
 }
 
-// rawMember is member without aliases and merges.
-func rawMember(mapping *yaml.Node, name string) *yaml.Node {
-	for i := 0; mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == name {
-			return mapping.Content[i+1]
-		}
-	}
-	return nil
-}
-
 func text(node *yaml.Node) string {
 	if node == nil || node.Tag == "!!null" {
 		return ""

@@ -3,14 +3,15 @@ package inject
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/syncgov/syncgov/internal/cli/input"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
@@ -18,7 +19,10 @@ import (
 	"github.com/syncgov/syncgov/internal/rules/sidecar"
 )
 
-const maxNote = 1000
+const (
+	maxNote   = 1000
+	automount = "automountServiceAccountToken"
+)
 
 // Options say which pods get which sidecar.
 type Options struct {
@@ -27,106 +31,141 @@ type Options struct {
 	Selector labels.Selector
 }
 
-// Result is the whole input as YAML, and a line for each pod that was chosen.
+// Result is an injection that is known to work, and can be written.
 type Result struct {
-	Manifests []byte
-	Notes     []string
+	// Notes has a line for each pod that was chosen.
+	Notes []string
+
+	file    input.File
+	options Options
+	// tokenless are the ServiceAccounts in the file that ask for no token to be mounted.
+	tokenless map[types.NamespacedName]bool
+	changed   []candidate
 }
 
-// target is a Pod or a pod template.
-type target struct {
-	manifest
-	pod   object.Object
-	podAt rawjson.Pointer
+// candidate is a Pod, or an object with a pod template, that may get the sidecar.
+type candidate struct {
+	json                 string
+	line, document, item int
+	labelled             bool
 }
 
-// Manifests injects the sidecar. After an error nothing is returned, so that no pipe applies half of it.
-func Manifests(input io.Reader, options Options) (result Result, err error) {
-	documents, err := readDocuments(input)
-	if err != nil {
-		return result, err
+// Manifests finds every error before anything is written, so that no pipe applies half of a file.
+func Manifests(file input.File, options Options) (*Result, error) {
+	if file.Blank() {
+		return nil, fmt.Errorf("%s: the input is empty", file.Name)
 	}
-	var manifests []manifest
-	for _, each := range documents {
-		manifests = append(manifests, each.manifests(rawjson.Parse(each.json), nil)...)
-	}
-	chosen, err := choose(targets(manifests), options.Selector)
-	if err != nil {
-		return result, err
+	r := &Result{file: file, options: options, tokenless: map[types.NamespacedName]bool{}}
+	chosen, err := r.scan()
+	switch {
+	case err != nil:
+		return nil, err
+	case options.Selector != nil && len(chosen) == 0:
+		return nil, fmt.Errorf("no pod or pod template matches the selector %s", options.Selector)
+	case len(chosen) == 0:
+		r.Notes = []string{"No pod or pod template was chosen, so nothing is changed."}
+	case options.Selector == nil && slices.ContainsFunc(chosen, func(each candidate) bool { return each.labelled }):
+		chosen = slices.DeleteFunc(chosen, func(each candidate) bool { return !each.labelled })
 	}
 	for _, each := range chosen {
-		note, err := each.inject(sidecar.Options{Image: options.Image, MountToken: each.getsToken(manifests), Renew: true})
+		injected, note, err := r.inject(each)
 		if err != nil {
-			return Result{}, each.failure(err)
+			return nil, err
 		}
-		result.Notes = append(result.Notes, report.Sanitize(each.String()+": "+note, maxNote))
+		if r.Notes = append(r.Notes, report.Sanitize(note, maxNote)); injected != "" {
+			r.changed = append(r.changed, each)
+		}
 	}
-	if len(chosen) == 0 {
-		result.Notes = []string{"No pod or pod template was chosen, so nothing is changed."}
-	}
-	result.Manifests, err = render(documents)
-	return result, err
+	return r, nil
 }
 
-func targets(manifests []manifest) (found []target) {
-	for _, each := range manifests {
-		if each.APIVersion == "v1" && each.Kind == "Pod" {
-			found = append(found, target{each, each.Object, each.at})
-		} else if template := sidecar.Template(&each.Object); template.Exists() {
-			found = append(found, target{each, template, each.at.Child(sidecar.TemplateAt(each.GroupKind())...)})
+// scan reads the whole file, for the pods that have not opted out and for their ServiceAccounts.
+func (r *Result) scan() (allowed []candidate, err error) {
+	var at candidate
+	for document := range r.file.Documents() {
+		for item, fault := range document.Items() {
+			if fault != nil {
+				return nil, fault
+			}
+			value, err := item.JSON()
+			if err != nil {
+				return nil, err
+			}
+			found := object.Parse(value)
+			if found.Kind == "ServiceAccount" && value.Get(automount).Raw == "false" {
+				r.tokenless[found.Clone().Key()] = true
+			}
+			if pod, _ := podOf(&found); pod.Exists() {
+				// A misspelt label must not pass for none, which would choose every pod.
+				if problems := policy.Validate(pod.Labels, pod.Annotations); len(problems) > 0 {
+					return nil, r.failure(item.Line, found.Ref, problems[0].String())
+				}
+				if labelled, may := r.mayInject(&pod); may {
+					allowed = append(allowed, candidate{value.Raw, item.Line, at.document, at.item, labelled})
+				}
+			}
+			at.item++
 		}
-	}
-	return found
-}
-
-func choose(all []target, selector labels.Selector) ([]target, error) {
-	var labelled, allowed []target
-	for _, each := range all {
-		// A misspelt label must not pass for none, which would choose every pod.
-		if problems := policy.Validate(each.pod.Labels, each.pod.Annotations); len(problems) > 0 {
-			return nil, each.failure(errors.New(problems[0].String()))
-		}
-		enabled, err := policy.ParseProxyLabel(each.pod.Labels.Get(policy.LabelProxy))
-		mode, _ := policy.ParseMode(each.pod.Labels.Get(policy.LabelMode))
-		if disabled := err == nil && !enabled; disabled || mode == policy.Off || selector != nil && !selector.Matches(each.pod.Labels) {
-			continue
-		}
-		if allowed = append(allowed, each); enabled {
-			labelled = append(labelled, each)
-		}
-	}
-	switch {
-	case selector != nil && len(allowed) == 0:
-		return nil, fmt.Errorf("no pod or pod template matches the selector %s", selector)
-	case selector == nil && len(labelled) > 0:
-		return labelled, nil
+		at = candidate{document: at.document + 1}
 	}
 	return allowed, nil
 }
 
-func (t *target) inject(options sidecar.Options) (note string, err error) {
-	change, err := sidecar.Add(&t.pod, options)
+// podOf returns a Pod itself, or a workload's pod template and where that is.
+func podOf(o *object.Object) (pod object.Object, at rawjson.Pointer) {
+	if o.APIVersion == "v1" && o.Kind == "Pod" {
+		return *o, nil
+	}
+	return sidecar.Template(o), sidecar.TemplateAt(o.GroupKind())
+}
+
+func (r *Result) mayInject(pod *object.Object) (labelled, may bool) {
+	enabled, err := policy.ParseProxyLabel(pod.Labels.Get(policy.LabelProxy))
+	disabled := err == nil && !enabled
+	mode, _ := policy.ParseMode(pod.Labels.Get(policy.LabelMode))
+	return enabled, !disabled && mode != policy.Off && (r.options.Selector == nil || r.options.Selector.Matches(pod.Labels))
+}
+
+// inject returns the object with the sidecar, or nothing where it stays as it is.
+func (r *Result) inject(c candidate) (injected, note string, err error) {
+	owner := object.Parse(rawjson.ParseString(c.json))
+	pod, at := podOf(&owner)
+	change, err := sidecar.Add(&pod, sidecar.Options{Image: r.options.Image, MountToken: r.getsToken(&pod, owner.Namespace), Renew: true})
+	if err == nil && change.Patch.Empty() {
+		return "", owner.String() + ": it has a container " + sidecar.Name + " of its own, and is left as it is.", nil
+	}
+	if err == nil {
+		injected, err = patched(pod.Document.Raw, &change.Patch)
+	}
+	if err == nil && len(at) > 0 {
+		var replacement rawjson.Patch
+		replacement.Replace(at, injected)
+		injected, err = patched(c.json, &replacement)
+	}
 	if err != nil {
-		return "", fmt.Errorf("the sidecar cannot be injected: %w", err)
+		return "", "", r.failure(c.line, owner.Ref, "the sidecar cannot be injected: "+err.Error())
 	}
-	if change.Patch.Empty() {
-		return "it has a container " + sidecar.Name + " of its own, and is left as it is.", nil
+	return injected, strings.Join(append([]string{owner.String() + ": added " + strings.Join(change.Added, ", ") + "."}, change.Caveats...), " "), nil
+}
+
+func patched(original string, patch *rawjson.Patch) (string, error) {
+	decoded, err := jsonpatch.DecodePatch(patch.Bytes())
+	if err != nil {
+		return "", err
 	}
-	return strings.Join(append([]string{"added " + strings.Join(change.Added, ", ") + "."}, change.Caveats...), " "), t.document.apply(t.podAt, &change.Patch)
+	result, err := decoded.Apply([]byte(original))
+	return string(result), err
 }
 
 // getsToken says whether the API server would mount a token, as far as the input tells.
-func (t *target) getsToken(manifests []manifest) bool {
-	const automount = "automountServiceAccountToken"
-	if own := t.pod.Spec.Get(automount); own.IsBool() {
+func (r *Result) getsToken(pod *object.Object, namespace string) bool {
+	if own := pod.Spec.Get(automount); own.IsBool() {
 		return own.Bool()
 	}
-	account := cmp.Or(t.pod.Spec.Get("serviceAccountName").Str, t.pod.Spec.Get("serviceAccount").Str, "default")
-	return !slices.ContainsFunc(manifests, func(each manifest) bool {
-		return each.Kind == "ServiceAccount" && each.Name == account && each.Namespace == t.Namespace && each.Document.Get(automount).Raw == "false"
-	})
+	account := cmp.Or(pod.Spec.Get("serviceAccountName").Str, pod.Spec.Get("serviceAccount").Str, "default")
+	return !r.tokenless[types.NamespacedName{Namespace: namespace, Name: account}]
 }
 
-func (t *target) failure(err error) error {
-	return errors.New(report.Sanitize(t.String()+": "+err.Error(), maxNote))
+func (r *Result) failure(line int, owner object.Ref, message string) error {
+	return &input.Error{File: r.file.Name, Line: line, Fault: report.Sanitize(owner.String()+": "+message, maxNote)}
 }

@@ -1,0 +1,93 @@
+package input
+
+import (
+	"iter"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/syncgov/syncgov/internal/rawjson"
+)
+
+const (
+	// maxListDepth is how many Lists and arrays may lie within one another.
+	maxListDepth = 8
+	// maxObjectBytes is the most that the API server takes in one request.
+	maxObjectBytes = 3 << 20
+	// maxValues bounds an object that is larger than that. Each value takes about 200 bytes once it is parsed.
+	maxValues = 500_000
+)
+
+// Item is a whole document, or an entry of a List or an array. It need not be an object.
+type Item struct {
+	Line int
+	// Listed is true for an entry.
+	Listed bool
+
+	// An item of JSON has its source. One of YAML is parsed already, unless it cannot hold an object.
+	source piece
+	node   *yaml.Node
+	toJSON func() (rawjson.Value, error)
+}
+
+// Items opens Lists and arrays. An error ends them.
+func (d Document) Items() iter.Seq2[Item, *Error] {
+	return func(yield func(Item, *Error) bool) {
+		walk := walker{yield: yield}
+		if d.isJSON {
+			walk.json(d.piece, 0)
+		} else {
+			walk.yaml(d.piece)
+		}
+	}
+}
+
+// Node is the item with the line of each value. It may be nil for one that has no kind.
+func (i Item) Node() *yaml.Node {
+	if i.toJSON != nil {
+		return i.node
+	}
+	if value := rawjson.ParseString(i.source.text); rawjson.Member(value, "kind").Exists() {
+		return (&lineCounter{text: i.source.text, line: i.source.line}).node(value, 0)
+	}
+	return nil
+}
+
+// JSON is the item as kubectl would send it.
+func (i Item) JSON() (rawjson.Value, error) {
+	if i.toJSON != nil {
+		return i.toJSON()
+	}
+	return rawjson.ParseString(i.source.text), nil
+}
+
+// walker goes through one document. Its methods return false once the walk has ended.
+type walker struct{ yield func(Item, *Error) bool }
+
+func (w walker) fail(err *Error) bool {
+	w.yield(Item{}, err)
+	return false
+}
+
+func isList(kind string) bool { return strings.HasSuffix(kind, "List") }
+
+// mayHoldObject spares the work on files of other data, which lie beside manifests in many folders.
+func (p piece) mayHoldObject() bool { return strings.Contains(p.text, "kind") }
+
+// values estimates from the punctuation, since parsing is what it must come before.
+func (p piece) values() (count int) {
+	for _, mark := range []string{",", ":", "- ", "-\n", "? ", "[", "{"} {
+		count += strings.Count(p.text, mark)
+	}
+	return count
+}
+
+func (p piece) tooLarge() bool { return len(p.text) > maxObjectBytes && p.values() > maxValues }
+
+func (p piece) sizeError() *Error {
+	return &Error{File: p.file, Line: p.line, Fault: "one object is over the limit of 3 MiB and 500,000 values; split it"}
+}
+
+func depthError(file string, line int) *Error {
+	return &Error{File: file, Line: line, Fault: "Lists nest deeper than the limit of 8 levels"}
+}
