@@ -42,12 +42,25 @@ func issuedNotice(issued []rawjson.Pointer, issuer string) report.Notice {
 		report.Sanitize(issuer, maxName), list(issued), policy.AnnotationKeep)}
 }
 
-// displacedNotice also tells of what the same write had kept, if anything.
+func releasedNotice(released release, kept *report.Notice) report.Notice {
+	return ahead(kept, released.reason, released.why, fmt.Sprintf("Let a new value of %s through, because %s.", list(released.pointers), released.why))
+}
+
+func partedReason(other rawjson.Pointer) string {
+	return fmt.Sprintf("the live one would not match the new %s. List a key, its certificate and its CA together in %s",
+		list([]rawjson.Pointer{other}), policy.AnnotationKeep)
+}
+
 func displacedNotice(displaced []rawjson.Pointer, kept *report.Notice) report.Notice {
-	message := fmt.Sprintf("Did not keep %s: the live value does not fit the rest of this write, which the API server could then refuse. ", list(displaced))
+	return ahead(kept, report.KeepYielded, list(displaced), fmt.Sprintf(
+		"Did not keep %s: the live value does not fit the rest of this write, which the API server could then refuse.", list(displaced)))
+}
+
+// ahead puts a message before what there is already to say of the same write, if anything.
+func ahead(rest *report.Notice, reason report.Reason, occasion, message string) report.Notice {
 	return report.Notice{
-		Reason: report.KeepYielded, Occasion: list(displaced),
-		Message: strings.TrimSpace(message + kept.Message), AuditMessage: strings.TrimSpace(message + kept.AuditMessage),
+		Reason: reason, Occasion: occasion,
+		Message: strings.TrimSpace(message + " " + rest.Message), AuditMessage: strings.TrimSpace(message + " " + rest.AuditMessage),
 	}
 }
 

@@ -2,6 +2,7 @@ package keep
 
 import (
 	"slices"
+	"time"
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/object"
@@ -10,8 +11,8 @@ import (
 	"github.com/syncgov/syncgov/internal/rules"
 )
 
-// Restore puts back the values that syncgov.io/keep names, unless the write rotates them or comes
-// from the controller that issues them.
+// Restore puts back the values that syncgov.io/keep names, unless the write rotates them, renews
+// a certificate, or comes from the controller that issues them.
 func Restore(req *rules.Request) (result rules.Result) {
 	before, after := &req.Before, &req.After
 	text, annotated := after.Annotations.Lookup(policy.AnnotationKeep)
@@ -42,8 +43,12 @@ func Restore(req *rules.Request) (result rules.Result) {
 		result.Notice = issuedNotice(touched, name)
 		return result
 	}
-	if len(p.changed) > 0 {
-		hold(req, listed, p.changed, &result)
+	released := releaseCertificates(p.changed, before, after, time.Now())
+	if held := released.remaining(p.changed, before, after); len(held) > 0 {
+		hold(req, listed, held, released, &result)
+	}
+	if len(released.pointers) > 0 {
+		result.Notice = releasedNotice(released, &result.Notice)
 	}
 	if len(p.displaced) > 0 {
 		result.Notice = displacedNotice(p.displaced, &result.Notice)
@@ -51,13 +56,14 @@ func Restore(req *rules.Request) (result rules.Result) {
 	return result
 }
 
-func hold(req *rules.Request, listed, changed []rawjson.Pointer, result *rules.Result) {
+func hold(req *rules.Request, listed, changed []rawjson.Pointer, released release, result *rules.Result) {
 	result.Notice = keptNotice(changed)
-	if onlyKeptInManifest(listed, &req.Before, &req.After) {
+	if len(released.pointers) == 0 && onlyKeptInManifest(listed, &req.Before, &req.After) {
 		changed = append(slices.Clip(changed), object.AnnotationsAt.Child(object.LastApplied))
 	}
 	restore(&result.Patch, changed, &req.Before, &req.After)
-	result.Restored.Values = append(result.Restored.Values, changed...)
+	released.carveOut(&result.Patch, changed, &req.Before, &req.After)
+	result.Restored.Values = append(result.Restored.Values, slices.DeleteFunc(changed, released.touches)...)
 	if req.FieldManager == argocd.FieldManager {
 		result.Difference = &argocd.Difference{Object: req.Before.Clone(), Pointers: listed}
 	}

@@ -1,0 +1,77 @@
+package integration
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/syncgov/syncgov/internal/pki/pkitest"
+	"github.com/syncgov/syncgov/test/cluster"
+)
+
+// certificateChart generates all of its Secret, unless values give it a certificate to start with.
+const certificateChart = `
+{{- $ca := genCA "ca" 365 }}
+{{- $pair := genSignedCert .Values.host nil (list .Values.host) 365 $ca }}
+apiVersion: v1
+kind: Secret
+metadata:
+  name: web
+  annotations: {syncgov.io/keep: "/data/ca.crt,/data/tls.crt,/data/tls.key,/data/password"}
+data:
+  ca.crt: {{ default $ca.Cert .Values.ca | b64enc }}
+  tls.crt: {{ default $pair.Cert .Values.cert | b64enc }}
+  tls.key: {{ default $pair.Key .Values.key | b64enc }}
+  password: {{ randAlphaNum 24 | b64enc }}
+`
+
+// installCertificate installs certificateChart as it would be after some days.
+func installCertificate(t *testing.T, c *cluster.Cluster, helm string, life pkitest.Days) (chart string) {
+	ca := pkitest.CA(t, "ca", life)
+	pair, chart := ca.Issue(t, life, "web"), c.WriteChart(certificateChart)
+	c.Helm(helms[helm], "install", "web", chart, "--values="+c.WriteFile(c.Unique("values"), fmt.Sprintf("{host: web, ca: %q, cert: %q, key: %q}", ca.Cert, pair.Cert, pair.Key)))
+	return chart
+}
+
+// requireServes does what a client and a server would do with the Secret.
+func requireServes(t *testing.T, c *cluster.Cluster, host string) {
+	data := c.Get(cluster.Secrets, "web").Get("data").Map()
+	pair, err := tls.X509KeyPair([]byte(cluster.Decode(data["tls.crt"].Str)), []byte(cluster.Decode(data["tls.key"].Str)))
+	require.NoError(t, err)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(cluster.Decode(data["ca.crt"].Str)))
+	_, err = pair.Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: host})
+	require.NoError(t, err)
+}
+
+func TestADeployRenewsAKeptCertificate(t *testing.T) {
+	t.Parallel()
+	for helm := range helms {
+		t.Run(helm, func(t *testing.T) {
+			c := begin(t)
+			chart := installCertificate(t, c, helm, pkitest.Days{From: -366, To: -1})
+			passwords, certificates := c.Record(cluster.Secrets, "web", "data.password"), c.Record(cluster.Secrets, "web", `data.tls\.crt`)
+			for i, step := range []struct {
+				host, says string
+				renewals   int
+			}{
+				{"web", "because the live certificate expired", 1},
+				{"web", "Kept the live value of /data/ca.crt", 1},
+				{"www", "has other names", 2},
+			} {
+				assert.Contains(t, c.Helm(helms[helm], "upgrade", "web", chart, "--set=host="+step.host), step.says)
+				assert.Len(t, certificates(), 1+step.renewals, i)
+				requireServes(t, c, step.host)
+			}
+
+			t.Log("A rollback does not bring the expired one back")
+			c.Helm(helms[helm], "rollback", "web", "1")
+			requireServes(t, c, "www")
+			assert.Len(t, passwords(), 1)
+		})
+	}
+}
