@@ -125,7 +125,7 @@ func TestKeepWhileSyncgovIsDown(t *testing.T) {
 	require.Zero(t, deploy(tools.Helm4).Code)
 	assert.Equal(t, version, c.Version(cluster.Secrets, "db"))
 
-	t.Log("Fail refuses updates of objects with keep, and nothing else")
+	t.Log("Fail refuses updates that would lose a kept value, and nothing else")
 	release.Pods[0].Kill()
 	assert.Contains(t, deploy(tools.Helm4).Stderr, `failed calling webhook "keep-or-fail.syncgov.io"`)
 	assert.Equal(t, first, password())
@@ -137,6 +137,34 @@ func TestKeepWhileSyncgovIsDown(t *testing.T) {
 		audited.Apply(manifests.Secret("kept", value, "syncgov.io/keep=/data/value"))
 	}
 	c.Kubectl("annotate", "secret", "db", "syncgov.io/keep-")
+
+	t.Log("Each step of docs/emergency.md passes on an object with keep")
+	const image = "/spec/template/spec/containers/0/image"
+	kept := c.NewNamespace()
+	kept.Create(cluster.Deployments, manifests.Workload{Annotations: []string{"syncgov.io/keep=/spec/template/metadata/labels/app,\r\n " + image}}.String())
+	kept.Kubectl("scale", "deployment/web", "--replicas=3")
+	kept.Patch(cluster.Deployments, "web", `{spec: {template: {metadata: {labels: {syncgov.io/proxy: disabled}}}}}`)
+	_, err = kept.TryPatch(cluster.Deployments, "web", `{spec: {template: {spec: {containers: [{name: web, image: other}]}}}}`)
+	require.ErrorContains(t, err, `failed calling webhook "keep-or-fail-workloads.syncgov.io"`)
+	kept.Kubectl("label", "--overwrite", "deployment/web", "syncgov.io/mode=off")
+	kept.Kubectl("set", "image", "deployment/web", "web=other")
+	for _, mode := range []string{"off", "Off", "audit"} {
+		name := kept.Unique("kept")
+		kept.Create(cluster.Secrets, manifests.Secret(name, "live", "syncgov.io/keep=/data/value"))
+		kept.Patch(cluster.Secrets, name, `{stringData: {other: key}}`)
+		for _, loses := range []string{`{stringData: {value: new}}`, `{data: {value: null}}`, `{data: null}`} {
+			_, err = kept.TryPatch(cluster.Secrets, name, loses)
+			require.ErrorContains(t, err, `failed calling webhook "keep-or-fail.syncgov.io"`, loses)
+		}
+		kept.Kubectl("label", "--overwrite", "secret", name, "syncgov.io/mode="+mode)
+		kept.Patch(cluster.Secrets, name, `{stringData: {value: new}}`)
+	}
+	kept.Create(cluster.Secrets, manifests.Secret("last", "live", "syncgov.io/keep=/data"))
+	kept.Kubectl("label", "--overwrite", "namespace", kept.Namespace, "syncgov.io/storms=report", "syncgov.io/mode=off")
+	kept.Await("the namespace is exempt", func() bool {
+		_, err := kept.TryPatch(cluster.Secrets, "last", `{stringData: {value: new}}`)
+		return err == nil
+	})
 
 	t.Log("A password that was lost is put back as docs/keep.md says")
 	c.Helm(tools.Helm4, "upgrade", "db", c.WriteChart(manifests.PasswordChart))

@@ -20,8 +20,8 @@
         {{- include "syncgov.cel.newKeys" . | nindent 8 }}
 {{- if eq .Values.keep.failurePolicy "Fail" }}
 
-# These fail closed, for updates of objects with keep alone. Such a write is shown twice, and the
-# second call finds nothing left to do.
+# These fail closed, for updates that would replace a kept value alone. They follow the entries that
+# restore it, so they are called only if those failed, or let the value through.
 - name: keep-or-fail.syncgov.io
   {{- include "syncgov.keep.failing" (list $ nil) | nindent 2 }}
   rules:
@@ -63,6 +63,31 @@ objectSelector:
 matchConditions:
   - name: has-keep-and-is-not-being-deleted
     expression: {{ include "syncgov.cel.keeps" $ }} && !has(object.metadata.deletionTimestamp)
+  # The selector matches if either version does, so it would refuse the very write that opts out.
+  - name: does-not-opt-out
+    expression: "!(object.metadata.?labels[?'syncgov.io/mode'].orValue('').lowerAscii() in ['off', 'false', 'audit'])"
+  - name: changes-keep-or-a-kept-value
+    expression: |-
+      object.metadata.?annotations[?'syncgov.io/keep'] != oldObject.metadata.?annotations[?'syncgov.io/keep'] ||
+      !object.metadata.?annotations[?'syncgov.io/keep'].orValue('').findAll('[^,[:space:]]+').all(pointer,
+        [pointer.split('/').map(step, step.replace('~1', '/').replace('~0', '~'))].all(steps,
+          {{ include "syncgov.cel.sameAt" (list 1 "dyn(oldObject)" "dyn(object)") }}))
+{{- end -}}
+
+{{/*
+Both versions have the same value at steps. CEL has no loop, so this unrolls to the depth of a pod
+template's annotation. Deeper down, at a list, or where a step is missing, the whole parent must be the same.
+Takes (list depth old new).
+*/}}
+{{- define "syncgov.cel.sameAt" -}}
+{{- $depth := first . -}}
+{{- $old := index . 1 -}}
+{{- $new := last . -}}
+{{- if le $depth 5 -}}
+{{- $step := printf "steps[%d]" $depth -}}
+size(steps) > {{ $depth }} && type({{ $old }}) == map && type({{ $new }}) == map && {{ $step }} in {{ $old }} && {{ $step }} in {{ $new }} ? (
+{{- include "syncgov.cel.sameAt" (list (add1 $depth) (printf "%s[%s]" $old $step) (printf "%s[%s]" $new $step)) }}) : {{ end -}}
+{{ $old }} == {{ $new }}
 {{- end -}}
 
 {{- define "syncgov.cel.keeps" -}}
