@@ -19,6 +19,7 @@ func TestStatusOfAnInstallWithoutALeader(t *testing.T) {
 	api := apitest.New(t)
 	api.Put(apiclient.ConfigMaps, `{metadata: {namespace: ops, name: syncgov,
   labels: {app.kubernetes.io/name: syncgov, app.kubernetes.io/component: config}}, data: {config.yaml: "{}"}}`)
+	api.Put(apiclient.MutatingWebhooks, `{metadata: {name: syncgov, labels: {app.kubernetes.io/name: syncgov}}, webhooks: [{clientConfig: {service: {namespace: ops}}}]}`)
 	api.Put(apiclient.Applications, `{metadata: {namespace: argocd, name: shop}}`)
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	require.NoError(t, os.WriteFile(kubeconfig, fmt.Appendf(nil,

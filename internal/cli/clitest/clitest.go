@@ -63,6 +63,7 @@ func (c *Cluster) Label(namespace, labels string) {
 func (c *Cluster) Install(configuration string) {
 	c.Put(apiclient.ConfigMaps, fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, data: {config.yaml: %q},
 		metadata: {name: syncgov, namespace: syncgov-system, labels: {app.kubernetes.io/name: syncgov, app.kubernetes.io/component: config}}}`, configuration))
+	c.Put(apiclient.MutatingWebhooks, `{metadata: {name: syncgov, labels: {app.kubernetes.io/name: syncgov}}, webhooks: [{clientConfig: {service: {namespace: syncgov-system}}}]}`)
 	c.Put(apiclient.ValidatingWebhooks, `{metadata: {name: syncgov}, webhooks: [{clientConfig: {caBundle: Y2E=}}]}`)
 	c.Put(apiclient.Leases, `{metadata: {name: syncgov, namespace: syncgov-system}, spec: {holderIdentity: a, leaseDurationSeconds: 30, renewTime: `+Ago(0)+`}}`)
 }

@@ -5,7 +5,6 @@ package inventory
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -16,20 +15,6 @@ import (
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
-	"github.com/syncgov/syncgov/internal/rawjson"
-)
-
-// ConfigLabels selects the chart's ConfigMap.
-const ConfigLabels = "app.kubernetes.io/name=syncgov,app.kubernetes.io/component=config"
-
-// Presence says whether syncgov is on the cluster.
-type Presence int
-
-// It is Unknown to a caller who may not read the chart's ConfigMap.
-const (
-	Absent Presence = iota
-	Installed
-	Unknown
 )
 
 // Inventory is one look at a cluster.
@@ -104,38 +89,4 @@ func (s *Inventory) Running() *Inventory {
 	running := *s
 	running.Config = cmp.Or(s.installed, s.Config)
 	return &running
-}
-
-func (s *Inventory) findInstall(ctx context.Context) error {
-	var files []string
-	find := func(namespace string) error {
-		// A single call, unlike a list, is bounded by the timeout. An unreachable server shows here.
-		list, err := s.Client.Get(ctx, apiclient.Target{Resource: apiclient.ConfigMaps, Namespace: namespace, Labels: ConfigLabels})
-		for _, item := range list.Document.Get("items").Array() {
-			files = append(files, rawjson.Pointer{"data", "config.yaml"}.In(item).Str)
-		}
-		return err
-	}
-	err := find("")
-	if apierrors.IsForbidden(err) {
-		err = find(s.Config.Install.Namespace)
-	}
-	switch {
-	case apierrors.IsForbidden(err):
-		s.Presence = Unknown
-		s.Caveats = append(s.Caveats, "You may not read syncgov's ConfigMap, so the chart's defaults are assumed.")
-		return nil
-	case err != nil:
-		return fmt.Errorf("reading the cluster: %w", err)
-	case len(files) == 0:
-		return nil
-	}
-	if s.Config, err = config.ParseInstalled([]byte(files[0])); err != nil {
-		return fmt.Errorf("reading syncgov's ConfigMap: %w", err)
-	}
-	s.Presence, s.installed = Installed, s.Config
-	if len(files) > 1 {
-		s.Caveats = append(s.Caveats, fmt.Sprintf("There are %d installs; this is for the one in %s.", len(files), s.Config.Install.Namespace))
-	}
-	return nil
 }

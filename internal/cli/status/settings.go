@@ -19,9 +19,9 @@ import (
 type settingsWatch []*informer.Informer[struct{}]
 
 func newSettingsWatch(ctx context.Context, cluster *inventory.Inventory, changed func()) (watch settingsWatch) {
-	add := func(target apiclient.Target) bool {
+	add := func(target apiclient.Target) {
 		if tryWatch(ctx, cluster.Client, target) != nil {
-			return false
+			return
 		}
 		var added *informer.Informer[struct{}]
 		added = informer.New(cluster.Client, informer.Options[struct{}]{
@@ -34,11 +34,9 @@ func newSettingsWatch(ctx context.Context, cluster *inventory.Inventory, changed
 			},
 		})
 		watch = append(watch, added)
-		return true
 	}
-	if configs := (apiclient.Target{Resource: apiclient.ConfigMaps, Labels: inventory.ConfigLabels}); !add(configs) {
-		configs.Namespace = cluster.Config.Install.Namespace
-		add(configs)
+	for _, source := range cluster.Sources() {
+		add(source)
 	}
 	add(apiclient.Target{Resource: apiclient.Namespaces, Labels: policy.LabelMode})
 	add(apiclient.Target{Resource: apiclient.Namespaces, Labels: policy.LabelDeadlines})

@@ -33,6 +33,7 @@ func install(api *apitest.Server, values string) {
 	api.Put(apiclient.ConfigMaps, fmt.Sprintf(`{metadata: {namespace: ops, name: syncgov,
   labels: {app.kubernetes.io/name: syncgov, app.kubernetes.io/component: config}}, data: {config.yaml: %q}}`,
 		"{install: {namespace: ops, name: syncgov}, "+values+"}"))
+	api.Put(apiclient.MutatingWebhooks, `{metadata: {name: syncgov, labels: {app.kubernetes.io/name: syncgov}}, webhooks: [{clientConfig: {service: {namespace: ops}}}]}`)
 }
 
 func lead(api *apitest.Server, holder string, renewed time.Duration) {

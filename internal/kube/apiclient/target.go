@@ -10,23 +10,24 @@ type Resource schema.GroupVersionResource
 
 // The resources that syncgov touches.
 var (
-	Applications       = Resource{"argoproj.io", "v1alpha1", "applications"}
-	AppProjects        = Resource{"argoproj.io", "v1alpha1", "appprojects"}
-	Certificates       = Resource{"cert-manager.io", "v1", "certificates"}
-	ConfigMaps         = Resource{"", "v1", "configmaps"}
-	CRDs               = Resource{"apiextensions.k8s.io", "v1", "customresourcedefinitions"}
-	Deployments        = Resource{"apps", "v1", "deployments"}
-	Events             = Resource{"", "v1", "events"}
-	HPAs               = Resource{"autoscaling", "v2", "horizontalpodautoscalers"}
-	Leases             = Resource{"coordination.k8s.io", "v1", "leases"}
-	MutatingWebhooks   = Resource{"admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations"}
-	Namespaces         = Resource{"", "v1", "namespaces"}
-	Pods               = Resource{"", "v1", "pods"}
-	Rollouts           = Resource{"argoproj.io", "v1alpha1", "rollouts"}
-	ScaledObjects      = Resource{"keda.sh", "v1alpha1", "scaledobjects"}
-	Secrets            = Resource{"", "v1", "secrets"}
-	StatefulSets       = Resource{"apps", "v1", "statefulsets"}
-	ValidatingWebhooks = Resource{"admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations"}
+	Applications        = Resource{"argoproj.io", "v1alpha1", "applications"}
+	AppProjects         = Resource{"argoproj.io", "v1alpha1", "appprojects"}
+	Certificates        = Resource{"cert-manager.io", "v1", "certificates"}
+	ClusterRoleBindings = Resource{"rbac.authorization.k8s.io", "v1", "clusterrolebindings"}
+	ConfigMaps          = Resource{"", "v1", "configmaps"}
+	CRDs                = Resource{"apiextensions.k8s.io", "v1", "customresourcedefinitions"}
+	Deployments         = Resource{"apps", "v1", "deployments"}
+	Events              = Resource{"", "v1", "events"}
+	HPAs                = Resource{"autoscaling", "v2", "horizontalpodautoscalers"}
+	Leases              = Resource{"coordination.k8s.io", "v1", "leases"}
+	MutatingWebhooks    = Resource{"admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations"}
+	Namespaces          = Resource{"", "v1", "namespaces"}
+	Pods                = Resource{"", "v1", "pods"}
+	Rollouts            = Resource{"argoproj.io", "v1alpha1", "rollouts"}
+	ScaledObjects       = Resource{"keda.sh", "v1alpha1", "scaledobjects"}
+	Secrets             = Resource{"", "v1", "secrets"}
+	StatefulSets        = Resource{"apps", "v1", "statefulsets"}
+	ValidatingWebhooks  = Resource{"admissionregistration.k8s.io", "v1", "validatingwebhookconfigurations"}
 )
 
 // String gives applications.argoproj.io, which is also the name of a CRD.
