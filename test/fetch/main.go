@@ -15,14 +15,14 @@ import (
 )
 
 var sets = map[string][]tools.Tool{
-	"cluster":   {tools.APIServer(), tools.ControllerManager(), tools.Kubectl, tools.Helm4, tools.Etcd},
-	"argocd":    {tools.Redis, tools.ArgoCD()},
-	"peers":     {tools.HelmOperator, tools.KEDA, tools.HelmController, tools.KustomizeController, tools.Rollouts},
-	"helm":      {tools.Helm4},
-	"helm3":     {tools.Helm3},
-	"gotestsum": {tools.GoTestSum},
-	"linter":    {tools.Linter},
-	"promtool":  {tools.Promtool},
+	"cluster":    {tools.APIServer(), tools.ControllerManager(), tools.Kubectl, tools.Helm4, tools.Etcd},
+	"argocd":     {tools.Redis, tools.ArgoCD()},
+	"peers":      {tools.HelmOperator, tools.KEDA, tools.HelmController, tools.KustomizeController, tools.Rollouts},
+	"helm":       {tools.Helm4},
+	"helm3":      {tools.Helm3},
+	"actionlint": {tools.ActionLint},
+	"linter":     {tools.Linter},
+	"promtool":   {tools.Promtool},
 }
 
 func main() {

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -48,6 +49,14 @@ func (t Tool) Path(ctx context.Context) (string, error) {
 		})
 		if err == nil {
 			return filepath.Join(dir, "bin", t.Program), nil
+		}
+		fmt.Fprintf(os.Stderr, "%v\nTrying a build from source instead.\n", err)
+	}
+	if t.debian != "" {
+		root, fetchErr := Packages{t.debian}.Root(ctx)
+		path, err := exec.LookPath(filepath.Join(root, "usr", "bin", t.Program))
+		if err = cmp.Or(fetchErr, err); err == nil {
+			return path, nil
 		}
 		fmt.Fprintf(os.Stderr, "%v\nTrying a build from source instead.\n", err)
 	}

@@ -1,7 +1,8 @@
 // Package tools fetches the pinned programs that the tests need, on first use.
 //
-// A program comes from conda-forge where micromamba is present and has it. Otherwise it is built
-// from the Go module in the folder beside this file, which keeps it out of the product's go.mod.
+// A program comes from conda-forge where micromamba is present and has it, or else from Debian.
+// Otherwise it is built from the Go module in the folder beside this file, which keeps it out of
+// the product's go.mod.
 package tools
 
 import (
@@ -16,6 +17,8 @@ type Tool struct {
 	Program string
 	// conda is its package on conda-forge, with the version.
 	conda string
+	// debian is its package there, for a program that conda-forge lacks and whose version matters little.
+	debian string
 	// module is its folder here, and main the package to build there.
 	module, main string
 	toolchain    string
@@ -40,10 +43,12 @@ var (
 	Helm4 = Tool{
 		Program: "helm", conda: "kubernetes-helm=4.2.0", module: "helm-4", main: "helm.sh/helm/v4/cmd/helm", minutes: 3,
 	}
-	Redis     = Tool{Program: "redis-server", conda: "redis-server=7.4.7", module: "redis", main: ".", minutes: 1}
-	Promtool  = Tool{Program: "promtool", module: "promtool", main: "github.com/prometheus/prometheus/cmd/promtool", unoptimized: true, minutes: 4}
-	GoTestSum = Tool{Program: "gotestsum", module: "gotestsum", main: "gotest.tools/gotestsum", unoptimized: true, minutes: 1}
-	Linter    = Tool{
+	Redis      = Tool{Program: "redis-server", conda: "redis-server=7.4.7", module: "redis", main: ".", minutes: 1}
+	Promtool   = Tool{Program: "promtool", debian: "prometheus", module: "promtool", main: "github.com/prometheus/prometheus/cmd/promtool", unoptimized: true, minutes: 4}
+	ActionLint = Tool{
+		Program: "actionlint", conda: "actionlint=1.7.12", module: "actionlint", main: "github.com/rhysd/actionlint/cmd/actionlint", minutes: 1,
+	}
+	Linter = Tool{
 		Program: "golangci-lint", conda: "golangci-lint=2.12.2",
 		module: "golangci-lint", main: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint", minutes: 3,
 	}
@@ -68,11 +73,22 @@ func KubernetesVersion() string { return cmp.Or(os.Getenv("KUBERNETES_VERSION"),
 func ArgoCDVersion() string { return cmp.Or(os.Getenv("ARGOCD_VERSION"), "3.6") }
 
 // APIServer is kube-apiserver.
-func APIServer() Tool { return kubernetes("kube-apiserver", "kubernetes-server", KubernetesVersion()) }
+func APIServer() Tool { return server("kube-apiserver") }
 
 // ControllerManager is kube-controller-manager.
-func ControllerManager() Tool {
-	return kubernetes("kube-controller-manager", "kubernetes-server", KubernetesVersion())
+func ControllerManager() Tool { return server("kube-controller-manager") }
+
+// Scheduler is kube-scheduler.
+func Scheduler() Tool { return server("kube-scheduler") }
+
+// Kubelet is the node's agent.
+func Kubelet() Tool { return server("kubelet") }
+
+// KubeProxy is kube-proxy.
+func KubeProxy() Tool { return server("kube-proxy") }
+
+func server(program string) Tool {
+	return kubernetes(program, "kubernetes-server", KubernetesVersion())
 }
 
 func kubernetes(program, conda, minor string) Tool {
