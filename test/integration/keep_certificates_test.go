@@ -8,9 +8,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/syncgov/syncgov/internal/pki/pkitest"
 	"github.com/syncgov/syncgov/test/cluster"
+	"github.com/syncgov/syncgov/test/tools"
 )
 
 // certificateChart generates all of its Secret, unless values give it a certificate to start with.
@@ -29,12 +31,11 @@ data:
   password: {{ randAlphaNum 24 | b64enc }}
 `
 
-// installCertificate installs certificateChart as it would be after some days.
-func installCertificate(t *testing.T, c *cluster.Cluster, helm string, life pkitest.Days) (chart string) {
+// pinCertificate returns the flag that gives a chart a certificate of some age for the host web.
+func pinCertificate(t *testing.T, c *cluster.Cluster, life pkitest.Days) string {
 	ca := pkitest.CA(t, "ca", life)
-	pair, chart := ca.Issue(t, life, "web"), c.WriteChart(certificateChart)
-	c.Helm(helms[helm], "install", "web", chart, "--values="+c.WriteFile(c.Unique("values"), fmt.Sprintf("{host: web, ca: %q, cert: %q, key: %q}", ca.Cert, pair.Cert, pair.Key)))
-	return chart
+	pair := ca.Issue(t, life, "web")
+	return "--values=" + c.WriteFile(c.Unique("values"), fmt.Sprintf("{host: web, ca: %q, cert: %q, key: %q}", ca.Cert, pair.Cert, pair.Key))
 }
 
 // requireServes does what a client and a server would do with the Secret.
@@ -50,10 +51,11 @@ func requireServes(t *testing.T, c *cluster.Cluster, host string) {
 
 func TestADeployRenewsAKeptCertificate(t *testing.T) {
 	t.Parallel()
-	for helm := range helms {
-		t.Run(helm, func(t *testing.T) {
+	for name, helm := range helms {
+		t.Run(name, func(t *testing.T) {
 			c := begin(t)
-			chart := installCertificate(t, c, helm, pkitest.Days{From: -366, To: -1})
+			chart := c.WriteChart(certificateChart)
+			c.Helm(helm, "install", "web", chart, pinCertificate(t, c, pkitest.Days{From: -366, To: -1}))
 			passwords, certificates := c.Record(cluster.Secrets, "web", "data.password"), c.Record(cluster.Secrets, "web", `data.tls\.crt`)
 			for i, step := range []struct {
 				host, says string
@@ -63,15 +65,53 @@ func TestADeployRenewsAKeptCertificate(t *testing.T) {
 				{"web", "Kept the live value of /data/ca.crt", 1},
 				{"www", "has other names", 2},
 			} {
-				assert.Contains(t, c.Helm(helms[helm], "upgrade", "web", chart, "--set=host="+step.host), step.says)
+				assert.Contains(t, c.Helm(helm, "upgrade", "web", chart, "--set=host="+step.host), step.says)
 				assert.Len(t, certificates(), 1+step.renewals, i)
 				requireServes(t, c, step.host)
 			}
 
 			t.Log("A rollback does not bring the expired one back")
-			c.Helm(helms[helm], "rollback", "web", "1")
+			c.Helm(helm, "rollback", "web", "1")
 			requireServes(t, c, "www")
 			assert.Len(t, passwords(), 1)
 		})
 	}
+}
+
+const webhookChart = `
+{{- $ca := genCA "ca" 365 }}
+{{- $pair := genSignedCert "web" nil (list "web") 365 $ca }}
+apiVersion: v1
+kind: Secret
+metadata: {name: web, annotations: {{ toJson .Values.annotations }}}
+data:
+  tls.crt: {{ default $pair.Cert .Values.cert | b64enc }}
+  tls.key: {{ default $pair.Key .Values.key | b64enc }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: {{ .Release.Namespace }}}
+webhooks:
+  - name: no-rules.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig: {service: {name: web, namespace: {{ .Release.Namespace }}}, caBundle: {{ default $ca.Cert .Values.ca | b64enc }}}
+`
+
+func TestACertificateWhoseCAIsInAWebhookConfiguration(t *testing.T) {
+	c := begin(t)
+	chart := c.WriteChart(webhookChart)
+	render := func(flags ...string) string {
+		return c.WriteFile(c.Unique("render"), c.Helm(tools.Helm4, append([]string{"template", "web", chart}, flags...)...))
+	}
+	compared := c.Syncgov("check", "--compare", render(), render(), "-o", "json").Stdout
+	assert.Equal(t, "[]", gjson.Get(compared, "findings.#.keep").Raw)
+	require.Contains(t, compared, "Set them in the chart's values")
+
+	refused := c.Syncgov("check", render("--values="+c.WriteFile(c.Unique("values"), `{annotations: {syncgov.io/keep: "/data/tls.crt,/data/tls.key"}}`)))
+	assert.Equal(t, 1, refused.Code)
+	assert.Contains(t, refused.Stdout, "keep neither")
+
+	pinned := pinCertificate(t, c, pkitest.Fresh)
+	assert.Zero(t, c.Syncgov("check", "--compare", render(pinned), render(pinned)).Code)
 }

@@ -45,6 +45,7 @@ type Result struct {
 // Paths checks files, folders and standard input. With an error, the result covers what could be read.
 func Paths(paths []string, stdin io.Reader, kinds policy.ExtraKinds) (Result, error) {
 	result := Result{Findings: []Finding{}}
+	var pairs certificates
 	files := reader{stdin: stdin, each: func(file input.File) {
 		var findings []Finding
 		for m, err := range manifests(file) {
@@ -54,11 +55,13 @@ func Paths(paths []string, stdin io.Reader, kinds policy.ExtraKinds) (Result, er
 			}
 			result.Objects++
 			findings = append(findings, validate(m, &kinds)...)
+			pairs.add(m, &kinds)
 		}
 		slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
 		result.Findings = append(result.Findings, findings...)
 	}}
 	err := files.read(paths...)
+	result.Findings = append(result.Findings, pairs.parted()...)
 	result.Files, result.Skipped = files.count, files.skipped
 	return result, err
 }

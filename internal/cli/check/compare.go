@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/syncgov/syncgov/internal/cli/input"
 	"github.com/syncgov/syncgov/internal/policy"
-	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
 // identity pairs an object in one render with itself in the other.
@@ -71,7 +69,7 @@ func Compare(pathA, pathB string, stdin io.Reader, kinds policy.ExtraKinds) (Res
 			result.Findings = append(result.Findings, a.objects[id].finding(a.objects[id].node, unpaired))
 		}
 	}
-	walk := differ{budget: maxCompared}
+	walk, changes := differ{budget: maxCompared}, []changed{}
 	for _, id := range b.order {
 		second := b.objects[id]
 		first, paired := a.objects[id]
@@ -83,92 +81,11 @@ func Compare(pathA, pathB string, stdin io.Reader, kinds policy.ExtraKinds) (Res
 		if err != nil {
 			return Result{}, fmt.Errorf("%s:%d: %w", second.file, second.node.Line, err)
 		}
-		result.Findings = append(result.Findings, advise(second, differences, &kinds)...)
+		changes = append(changes, changedIn(keepingOf(second, &kinds), differences))
+	}
+	link(changes)
+	for _, change := range changes {
+		result.Findings = append(result.Findings, change.advise(&kinds)...)
 	}
 	return result, nil
-}
-
-// advise gives one finding for each cure that the differences need.
-func advise(m manifest, differences []difference, kinds *policy.ExtraKinds) (findings []Finding) {
-	own, _ := m.metadata(kinds)
-	works := kinds.Works(policy.AnnotationKeep, own.Resource)
-	kept, _ := policy.ParseKeep(own.Annotations.Get(policy.AnnotationKeep)) // An invalid one keeps nothing.
-	var keepable, checksums, other []difference
-	for _, d := range differences {
-		// The annotation cannot spell a key that has a comma or a space.
-		switch parsed, err := policy.ParseKeep(d.pointer.String()); {
-		case works && slices.ContainsFunc(kept, d.pointer.Within):
-		case isChecksum(d.pointer):
-			checksums = append(checksums, d)
-		case err == nil && slices.Equal(parsed[0], d.pointer):
-			keepable = append(keepable, d)
-		default:
-			other = append(other, d)
-		}
-	}
-	if len(checksums) > 0 {
-		finding := describe(m, checksums)
-		finding.Message += " Each deploy restarts the pods. Compute it from values that are not random; if you keep it, a real change no longer restarts them."
-		findings = append(findings, finding)
-	}
-	if len(other) > 0 {
-		finding := describe(m, other)
-		finding.Message += " syncgov.io/keep cannot name that; set it in the chart's values."
-		findings = append(findings, finding)
-	}
-	if len(keepable) == 0 {
-		return findings
-	}
-
-	finding, keep := describe(m, keepable), keepValue(kept, keepable)
-	switch {
-	case own.Annotations.Has("helm.sh/hook") || own.Annotations.Has("argocd.argoproj.io/hook"):
-		finding.Message += " A hook is created anew each time, so syncgov.io/keep cannot help; set it in the chart's values."
-	case keep == "":
-		finding.Message += " That is more than syncgov.io/keep can name. Are both renders of the same chart and values?"
-	case works:
-		finding.Keep = keep
-		finding.Message += fmt.Sprintf(" Annotate it with %s: %s", policy.AnnotationKeep, keep)
-	default:
-		finding.Keep = keep
-		finding.Message += fmt.Sprintf(" Add %s to the chart value keep.kinds, and annotate it with %s: %s", policy.KindEntry(own.Resource), policy.AnnotationKeep, keep)
-	}
-	return append(findings, finding)
-}
-
-// isChecksum is true for the annotation of a pod template by which charts restart pods when a Secret changes.
-func isChecksum(pointer rawjson.Pointer) bool {
-	last := len(pointer) - 1
-	return last >= 3 && slices.Equal(pointer[last-3:last], []string{"template", "metadata", "annotations"}) && strings.Contains(pointer[last], "checksum")
-}
-
-func describe(m manifest, differences []difference) Finding {
-	finding := m.finding(differences[0].at, "")
-	for _, d := range differences {
-		finding.Pointers = append(finding.Pointers, d.pointer.String())
-	}
-	listed := strings.Join(finding.Pointers[:min(len(differences), policy.MaxKeepPointers)], ", ")
-	if more := len(differences) - policy.MaxKeepPointers; more > 0 {
-		listed += fmt.Sprintf(" and %d more", more)
-	}
-	finding.Message = "the renders differ in " + listed + "."
-	return finding
-}
-
-// keepValue adds to what the object keeps already. It is empty where that would pass the annotation's limits.
-func keepValue(kept []rawjson.Pointer, differences []difference) string {
-	var texts []string
-	for _, pointer := range kept {
-		texts = append(texts, pointer.String())
-	}
-	for _, d := range differences {
-		if text := d.pointer.String(); !slices.Contains(texts[:len(kept)], text) {
-			texts = append(texts, text)
-		}
-	}
-	value := strings.Join(texts, ",")
-	if _, err := policy.ParseKeep(value); err != nil {
-		return ""
-	}
-	return value
 }

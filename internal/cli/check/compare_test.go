@@ -27,18 +27,19 @@ func TestCompare(t *testing.T) {
 		fmt.Fprintf(&manyKeys, "k%d: RANDOM, ", i)
 	}
 	for template, want := range map[string][]string{
-		secret + "metadata: {name: db}\ndata: {user: admin}":                             nil,
-		secret + "metadata: {name: db}\ndata:\n  user: admin\n  password: RANDOM":        {`^<stdin>:6: Secret/db: the renders differ in /data/password. Annotate it with syncgov.io/keep: /data/password$`},
-		secret + "stringData: {a: RANDOM}\nmetadata: {annotations: {ca/x~: RANDOM}}":     {`keep: /data/a,/metadata/annotations/ca~1x~0$`},
-		secret + "data: {a: RANDOM}\nmetadata: {annotations: {syncgov.io/keep: /data}}":  nil,
-		secret + "data: {a: RANDOM}\nmetadata: {annotations: {syncgov.io/keep: /type}}":  {`differ in /data/a\. .*keep: /type,/data/a$`},
-		secret + "data: {a: RANDOM}\nmetadata: {annotations: {helm.sh/hook: test}}":      {`A hook is created anew`},
-		secret + "data: {" + manyKeys.String() + "}":                                     {`k31 and 3 more\. That is more than`},
-		deployment + "spec: {env: [{name: A, value: a}, {name: B, value: RANDOM}]}":      {`keep: /spec/env/1/value$`},
-		deployment + "spec: {'a b': RANDOM}\nstatus: {c: RANDOM}":                        {`/spec/a b, /status/c\. syncgov.io/keep cannot name that`},
-		deployment + "spec: {template: {metadata: {annotations: {checksum/s: RANDOM}}}}": {`checksum~1s\. Each deploy restarts the pods`},
-		"apiVersion: gateway.io/v1\nkind: Gateway\nspec: {token: RANDOM}":                {`Add {apiGroup: gateway.io, resource: gateways} to the chart value keep.kinds, and annotate`},
-		secret + "data: {a: RANDOM}\n---\n" + secret + "data: {b: RANDOM}":               {`:3: .*keep: /data/a$`, `:7: .*keep: /data/b$`},
+		secret + "metadata: {name: db}\ndata: {user: admin}":                                                nil,
+		secret + "metadata: {name: db}\ndata:\n  user: admin\n  password: RANDOM":                           {`^<stdin>:6: Secret/db: the renders differ in /data/password. Annotate it with syncgov.io/keep: /data/password$`},
+		secret + "stringData: {a: RANDOM}\nmetadata: {annotations: {ca/x~: RANDOM}}":                        {`keep: /data/a,/metadata/annotations/ca~1x~0$`},
+		secret + "data: {a: RANDOM}\nmetadata: {annotations: {syncgov.io/keep: /data}}":                     nil,
+		secret + "data: {a: RANDOM}\nmetadata: {annotations: {syncgov.io/keep: /type}}":                     {`differ in /data/a\. .*keep: /type,/data/a$`},
+		secret + "data: {a: RANDOM}\nmetadata: {annotations: {helm.sh/hook: test}}":                         {`A hook is created anew`},
+		secret + "data: {a: RANDOM}\nmetadata: {annotations: {helm.sh/hook: test, syncgov.io/keep: /data}}": {`A hook is created anew`},
+		secret + "data: {" + manyKeys.String() + "}":                                                        {`k31 and 3 more\. That is more than`},
+		deployment + "spec: {env: [{name: A, value: a}, {name: B, value: RANDOM}]}":                         {`keep: /spec/env/1/value$`},
+		deployment + "spec: {'a b': RANDOM}\nstatus: {c: RANDOM}":                                           {`/spec/a b, /status/c\. syncgov.io/keep cannot name that`},
+		deployment + "spec: {template: {metadata: {annotations: {checksum/s: RANDOM}}}}":                    {`checksum~1s\. Each deploy restarts the pods`},
+		"apiVersion: gateway.io/v1\nkind: Gateway\nspec: {token: RANDOM}":                                   {`Add {apiGroup: gateway.io, resource: gateways} to the chart value keep.kinds, and annotate`},
+		secret + "data: {a: RANDOM}\n---\n" + secret + "data: {b: RANDOM}":                                  {`:3: .*keep: /data/a$`, `:7: .*keep: /data/b$`},
 	} {
 		result, err := compare(t, template)
 		require.NoError(t, err)

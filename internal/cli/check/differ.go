@@ -18,9 +18,10 @@ var errTooLarge = errors.New("the renders hold over 2,000,000 values, or nest de
 
 // difference is a field that two renders disagree on.
 type difference struct {
-	// pointer is where the API server stores the field, and at is its place in the second render.
 	pointer rawjson.Pointer
+	// at is its place in the second render, and content its text there.
 	at      *yaml.Node
+	content string
 }
 
 type differ struct {
@@ -33,11 +34,6 @@ func (d *differ) objects(a, b manifest) ([]difference, error) {
 	if d.nodes(nil, a.node, b.node, b.node); d.budget < 0 {
 		return nil, errTooLarge
 	}
-	for _, found := range d.found {
-		if b.Kind == "Secret" && len(found.pointer) > 0 && found.pointer[0] == "stringData" {
-			found.pointer[0] = "data"
-		}
-	}
 	return d.found, nil
 }
 
@@ -49,11 +45,11 @@ func (d *differ) nodes(pointer rawjson.Pointer, a, b, at *yaml.Node) {
 	switch {
 	case d.budget < 0:
 	case a == nil || b == nil || a.Kind != b.Kind || a.Kind == yaml.ScalarNode && text(a) != text(b):
-		d.found = append(d.found, difference{slices.Clone(pointer), at})
+		d.found = append(d.found, difference{slices.Clone(pointer), at, text(b)})
 	case a.Kind == yaml.MappingNode:
 		d.mappings(pointer, a, b)
 	case a.Kind == yaml.SequenceNode && len(a.Content) != len(b.Content):
-		d.found = append(d.found, difference{slices.Clone(pointer), at})
+		d.found = append(d.found, difference{slices.Clone(pointer), at, text(b)})
 	case a.Kind == yaml.SequenceNode:
 		d.sequences(pointer, a, b)
 	}
