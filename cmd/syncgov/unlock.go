@@ -23,7 +23,8 @@ func newUnlock() *cobra.Command {
 		Short: `Free a Helm release that is stuck with "another operation is in progress"`,
 		Long: "A Helm that is killed leaves its release pending, and every later upgrade fails with \"another operation\n" +
 			"(install/upgrade/rollback) is in progress\". This marks the pending revision as failed, so that helm upgrade and\n" +
-			"helm rollback work again. It shows what it will do and asks first.\n\n" +
+			"helm rollback work again. So it does for a release left uninstalling, which \"has no deployed releases\".\n" +
+			"It shows what it will do and asks first.\n\n" +
 			"It uses your own rights, and does not need syncgov in the cluster. Exits 1 if you answer no.",
 		Example: "  syncgov unlock web -n shop",
 		Args:    oneArgument("name one Helm release: syncgov unlock RELEASE -n NAMESPACE"),

@@ -11,30 +11,26 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/syncgov/syncgov/internal/cli/unlock"
 	"github.com/syncgov/syncgov/internal/gitops/helm"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/object"
-	"github.com/syncgov/syncgov/internal/policy"
+	"github.com/syncgov/syncgov/internal/rules/storm"
 )
 
-const (
-	// loopEndsAfter is how long a release must have rested for a loop to be over.
-	loopEndsAfter = time.Hour
-	// manyRevisions is too many for people, if they have come once in storms.window on average.
-	// A number that is ten times as high is too many at a tenth of that pace.
-	manyRevisions = 20
-)
+// release is the stored revisions of one release.
+type release struct {
+	types.NamespacedName
+	// recent are those of the last hour that could be read, oldest first, and stored counts all.
+	recent []storm.Revision
+	stored int
 
-type storedRevision struct {
-	helm.Revision
-	at, firstDeployed time.Time
-	// inputs is zero where the release was not unpacked.
-	inputs           helm.Inputs
-	rollback, byFlux bool
+	// The rest is about the last revision.
+	last                 helm.Revision
+	storage              object.Ref
+	since, firstDeployed time.Time
+	byFlux               bool
 }
-
-// releaseHistory is the stored revisions of one release, latest first.
-type releaseHistory []storedRevision
 
 func (e *examination) checkHelm(ctx context.Context) ([]Finding, error) {
 	inSecrets, secretsErr := e.checkReleases(ctx, apiclient.Secrets)
@@ -43,107 +39,82 @@ func (e *examination) checkHelm(ctx context.Context) ([]Finding, error) {
 }
 
 func (e *examination) checkReleases(ctx context.Context, storedIn apiclient.Resource) ([]Finding, error) {
-	releases := map[types.NamespacedName]releaseHistory{}
+	releases := map[string]*release{}
 	target := apiclient.Target{Resource: storedIn, Namespace: e.namespace, Labels: helm.StorageLabels}
 	_, err := e.Client.List(ctx, target, func(storage *object.Object) {
-		if revision, isRelease := readRevision(storage, e.now); isRelease {
-			key := types.NamespacedName{Namespace: strings.Clone(storage.Namespace), Name: revision.Release}
-			releases[key] = append(releases[key], revision)
+		if labels, isRelease := helm.RevisionOf(storage); isRelease {
+			labels.Release, labels.Status = strings.Clone(labels.Release), object.Intern(labels.Status)
+			key := types.NamespacedName{Namespace: object.Intern(storage.Namespace), Name: labels.Release}
+			if releases[key.String()] == nil {
+				releases[key.String()] = &release{NamespacedName: key}
+			}
+			releases[key.String()].add(storage, labels, e.now)
 		}
 	})
 
 	var findings []Finding
-	byName := func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) }
-	for _, key := range slices.SortedFunc(maps.Keys(releases), byName) {
-		history := releases[key]
-		slices.SortFunc(history, func(a, b storedRevision) int { return cmp.Compare(b.Number, a.Number) })
-		if finding := e.judgeRelease(key, history); finding.Message != "" {
-			finding.Level, finding.Object = Warning, key.Namespace+"/Release/"+key.Name
+	for _, key := range slices.Sorted(maps.Keys(releases)) {
+		r := releases[key]
+		slices.SortFunc(r.recent, func(a, b storm.Revision) int { return cmp.Compare(a.Number, b.Number) })
+		finding := r.unfinished(e.now)
+		if finding.Message == "" {
+			finding = e.looping(ctx, r, storedIn)
+		}
+		if finding.Message != "" {
+			finding.Object = r.Namespace + "/Release/" + r.Name
 			findings = append(findings, finding)
 		}
 	}
 	return findings, err
 }
 
-// readRevision unpacks only what can matter.
-func readRevision(storage *object.Object, now time.Time) (storedRevision, bool) {
-	labels, isRelease := helm.RevisionOf(storage)
-	labels.Release, labels.Status = strings.Clone(labels.Release), object.Intern(labels.Status)
-	revision := storedRevision{Revision: labels, at: storage.Metadata.Get("creationTimestamp").Time()}
-	if !isRelease || now.Sub(revision.at) > loopEndsAfter && !labels.IsPending() {
-		return revision, isRelease
+// add unpacks only what can matter.
+func (r *release) add(storage *object.Object, labels helm.Revision, now time.Time) {
+	r.stored++
+	created := storage.Metadata.Get("creationTimestamp").Time()
+	isLast, isRecent := labels.Number > r.last.Number, now.Sub(created) <= loopEndsAfter
+	if isLast {
+		r.last, r.storage, r.since, r.byFlux = labels, storage.Clone(), created, false
 	}
-	if release, err := helm.Unpack(storage); err == nil {
-		revision.firstDeployed, revision.inputs = release.FirstDeployed(), release.Inputs()
-		revision.rollback, revision.byFlux = release.IsRollback(), release.ByFlux()
-		// A restore from a backup creates all revisions at once.
-		if began := release.LastDeployed(); !began.IsZero() && began.Before(revision.at) {
-			revision.at = began
+	if !isRecent && !labels.IsPending() && !labels.IsUninstalling() {
+		return
+	}
+	unpacked, err := helm.Unpack(storage)
+	if err != nil {
+		return
+	}
+	revision := storm.ReadRevision(r.Namespace, labels, unpacked)
+	// A restore from a backup creates all revisions at once, and the clock of Helm's machine may be ahead.
+	if revision.Began.IsZero() || created.Before(revision.Began) {
+		revision.Began = created
+	}
+	if now.Sub(revision.Began) <= loopEndsAfter {
+		r.recent = append(r.recent, revision)
+	}
+	if isLast {
+		r.since, r.firstDeployed, r.byFlux = revision.Began, unpacked.FirstDeployed(), unpacked.ByFlux()
+		if labels.IsUninstalling() {
+			r.since = unpacked.StatusSince()
 		}
 	}
-	return revision, true
 }
 
-func (e *examination) judgeRelease(key types.NamespacedName, history releaseHistory) Finding {
-	latest := history[0]
-	if latest.byFlux { // It does not loop over random values, and frees its own pending releases.
+// unfinished finds a release that Helm has left in the middle of an operation.
+func (r *release) unfinished(now time.Time) Finding {
+	age, unlockIt := max(0, now.Sub(r.since)), fmt.Sprintf("syncgov unlock %s -n %s", r.Name, r.Namespace)
+	level, precision := Warning, time.Minute
+	if age <= helm.DefaultTimeout {
+		level, precision = Info, time.Second
+	}
+	state := fmt.Sprintf("Revision %d has been %s for %s", r.last.Number, r.last.Status, formatLength(age.Round(precision)))
+	switch {
+	case r.last.IsUninstalling():
+		return Finding{Level: level, Fix: unlock.FinishUninstall(r.storage.Kind, r.Namespace, r.Name), Message: state +
+			`, so an upgrade fails with "has no deployed releases". If no Helm is still running for it, ` + unlockIt +
+			" lets you upgrade it again. To delete what is left of it instead, without its post-delete hooks:"}
+	case r.last.IsPending() && level == Warning && !r.byFlux: // Flux frees its own.
+		return Finding{Level: level, Fix: unlockIt, Message: state + `, so Helm answers "another operation is in progress". If no Helm is still running for it:`}
+	default:
 		return Finding{}
 	}
-	if latest.IsPending() {
-		if age := e.now.Sub(latest.at); age > helm.DefaultTimeout {
-			return Finding{
-				Message: fmt.Sprintf("Revision %d has been %s for %s, so Helm answers \"another operation is in progress\". If no Helm is still running for it:",
-					latest.Number, latest.Status, policy.FormatDuration(age.Round(time.Minute))),
-				Fix: fmt.Sprintf("syncgov unlock %s -n %s", key.Name, key.Namespace),
-			}
-		}
-		history = history[1:]
-	}
-
-	evidence := history.loopEvidence(e.now, e.Config.Storms.HelmRepeats, e.Config.Storms.Window)
-	if evidence == "" {
-		return Finding{}
-	}
-	finding := Finding{Message: evidence + " If its chart renders a random value, pin that."}
-	if policy.ResolveStorms(e.Scope(key.Namespace).Namespace) != policy.StormsThrottle {
-		finding.Message += " To cut the loop:"
-		finding.Fix = fmt.Sprintf("kubectl label --overwrite namespace %s %s=%s", key.Namespace, policy.LabelStorms, policy.StormsThrottle)
-	}
-	return finding
-}
-
-// repeated counts the latest revisions that succeeded from the same inputs, at most gap apart.
-func (h releaseHistory) repeated(gap time.Duration) int {
-	for i, revision := range h {
-		succeeded := !revision.IsFailed() && !revision.IsPending() && !revision.rollback
-		if !succeeded || revision.inputs == (helm.Inputs{}) || revision.inputs != h[0].inputs || i > 0 && h[i-1].at.Sub(revision.at) > gap {
-			return i
-		}
-	}
-	return len(h)
-}
-
-// loopEvidence is empty for a release that is not looping.
-func (h releaseHistory) loopEvidence(now time.Time, repeats int, window time.Duration) string {
-	equal := h.repeated(loopEndsAfter)
-	if equal == 0 || now.Sub(h[0].at) > loopEndsAfter {
-		return ""
-	}
-	latest := h[0]
-	if quick := h.repeated(window); quick >= repeats {
-		return fmt.Sprintf("Its last %d revisions, up to %d, came in quick succession from the same chart and values.", quick, latest.Number)
-	}
-	age := latest.at.Sub(latest.firstDeployed)
-	number := float64(latest.Number)
-	many := latest.Number >= manyRevisions && age.Seconds()/number <= window.Seconds()*number/manyRevisions
-	if equal >= 2*repeats || equal >= repeats && many {
-		pace := latest.at.Sub(h[equal-1].at) / time.Duration(max(equal-1, 1))
-		return fmt.Sprintf("Its last %d revisions, up to %d, came from the same chart and values, one every %s.",
-			equal, latest.Number, policy.FormatDuration(pace.Round(time.Second)))
-	}
-	// Operators keep little history, and then only the number tells.
-	if equal == len(h) && many {
-		return fmt.Sprintf("It has reached revision %d in %s.", latest.Number, policy.FormatDuration(age.Round(time.Second)))
-	}
-	return ""
 }

@@ -1,5 +1,5 @@
-// Package unlock frees a Helm release that a killed Helm has left pending. Only a person can tell a
-// dead Helm from a slow one, so nothing calls this but the command.
+// Package unlock frees a Helm release that a killed Helm has left pending or uninstalling. Only a
+// person can tell a dead Helm from a slow one, so nothing calls this but the command.
 package unlock
 
 import (
@@ -35,7 +35,7 @@ func drivers(helmDriver string) []driver {
 	return []driver{secrets, configMaps}
 }
 
-// Lock is the pending last revision of a release.
+// Lock is the last revision of a release, where Helm did not finish with it.
 type Lock struct {
 	helm.Revision
 	since   time.Time
@@ -59,8 +59,8 @@ func Find(ctx context.Context, client *apiclient.Client, release types.Namespace
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", lock.storage.Ref, err)
 	}
-	lock.Status, lock.since = report.Sanitize(unpacked.Status(), maxStatus), unpacked.LastDeployed()
-	if !lock.IsPending() {
+	lock.Status, lock.since = report.Sanitize(unpacked.Status(), maxStatus), unpacked.StatusSince()
+	if !lock.IsPending() && !lock.IsUninstalling() {
 		return nil, fmt.Errorf("release %s is not locked: its last revision, %d, is %s", release.Name, lock.Number, lock.Status)
 	}
 	return lock, nil
@@ -99,8 +99,20 @@ func (l *Lock) Plan(now time.Time) string {
 	if age < helm.DefaultTimeout {
 		plan += "That is less than Helm's default timeout of 5m, so Helm may well be at work on it.\n"
 	}
+	if l.IsUninstalling() {
+		plan += fmt.Sprintf("To finish the uninstall instead, without its hooks, answer no and run: %s\n", FinishUninstall(l.storage.Kind, l.target.Namespace, l.Release))
+	}
 	return plan + fmt.Sprintf("This marks the revision as failed in %s. It changes nothing that the release deployed, and stops no hook.\n"+
 		"Go on only if the Helm that started it is no longer running.\n", l.storage.Ref)
+}
+
+// FinishUninstall is the command that deletes what is left of a release, which is stored in objects of a kind.
+func FinishUninstall(storageKind, namespace, release string) string {
+	command := fmt.Sprintf("helm uninstall %s -n %s --no-hooks", release, namespace)
+	if storageKind == "ConfigMap" {
+		return "HELM_DRIVER=configmap " + command
+	}
+	return command
 }
 
 // Remove marks the revision as failed, unless it has changed since Find read it.
@@ -120,7 +132,9 @@ func (l *Lock) Remove(ctx context.Context, client *apiclient.Client, now time.Ti
 // Outcome says what can be done once the lock is removed.
 func (l *Lock) Outcome() string {
 	next := "helm upgrade and helm rollback work again"
-	if l.Number == 1 {
+	if l.IsUninstalling() {
+		next = "helm upgrade works again, and creates anew what the uninstall has deleted"
+	} else if l.Number == 1 {
 		next = "helm upgrade works again; there is no earlier revision to roll back to"
 	}
 	return fmt.Sprintf("Revision %d is now failed. %s.\n", l.Number, next)

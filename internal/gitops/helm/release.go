@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"iter"
 	"strings"
 	"time"
 
@@ -79,15 +80,34 @@ func (r Release) ByFlux() bool {
 	return strings.Contains(r.manifest, " helm.toolkit.fluxcd.io/name: ")
 }
 
+// Objects yields what the chart rendered, but for hooks.
+func (r Release) Objects() iter.Seq[object.Object] {
+	return func(yield func(object.Object) bool) {
+		for document := range strings.SplitSeq(r.manifest, "\n---") {
+			converted, _ := yaml.YAMLToJSON([]byte(document)) // What is not YAML is no object.
+			if rendered := object.Parse(rawjson.Parse(converted)); rendered.Exists() && !yield(rendered) {
+				return
+			}
+		}
+	}
+}
+
 // Rendered returns an object as the chart rendered it, or the zero Object.
 func (r Release) Rendered(ref object.Ref) object.Object {
-	for document := range strings.SplitSeq(r.manifest, "\n---") {
-		converted, _ := yaml.YAMLToJSON([]byte(document)) // What is not YAML is not the object.
-		if rendered := object.Parse(rawjson.Parse(converted)); rendered.Kind == ref.Kind && rendered.Name == ref.Name {
+	for rendered := range r.Objects() {
+		if rendered.Kind == ref.Kind && rendered.Name == ref.Name {
 			return rendered
 		}
 	}
 	return object.Object{}
+}
+
+// Installation identifies a release from its install to its uninstall.
+type Installation [sha256.Size]byte
+
+// Installation includes the nanosecond of the install, which only those know who may read the release.
+func (r Release) Installation(namespace, name string) Installation {
+	return sha256.Sum256([]byte(namespace + "/" + name + "/" + r.document.Get("info.first_deployed").Str))
 }
 
 // Inputs identifies a chart with its values.

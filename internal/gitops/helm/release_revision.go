@@ -11,6 +11,9 @@ import (
 // DefaultTimeout is how long Helm waits unless it is given --timeout.
 const DefaultTimeout = 5 * time.Minute
 
+// PendingUpgrade is the status of a revision while its upgrade runs.
+const PendingUpgrade = "pending-upgrade"
+
 // Revision is what the labels of a storage object say.
 type Revision struct {
 	Release string
@@ -26,13 +29,19 @@ func RevisionOf(storage *object.Object) (Revision, bool) {
 }
 
 // IsUpgrade is false for an install and a rollback.
-func (r Revision) IsUpgrade() bool { return r.Status == "pending-upgrade" }
+func (r Revision) IsUpgrade() bool { return r.Status == PendingUpgrade }
 
 // IsRollback is true while a rollback runs.
 func (r Revision) IsRollback() bool { return r.Status == "pending-rollback" }
 
 // IsPending is true from the start of an operation until Helm records how it ended.
 func (r Revision) IsPending() bool { return strings.HasPrefix(r.Status, "pending-") }
+
+// IsUninstalling is true from when an uninstall starts to delete objects until its last hook has ended.
+func (r Revision) IsUninstalling() bool { return r.Status == "uninstalling" }
+
+// IsUninstalled is true for the last revision of a release that was uninstalled with --keep-history.
+func (r Revision) IsUninstalled() bool { return r.Status == "uninstalled" }
 
 // IsDeployed is true for a revision that succeeded, and has no successor that did.
 func (r Revision) IsDeployed() bool { return r.Status == "deployed" }

@@ -18,6 +18,14 @@ import (
 // Status is the revision's, as its payload says. Helm goes by that, not by the label.
 func (r Release) Status() string { return rawjson.Text(r.document.Get("info.status")) }
 
+// StatusSince is when the operation began that left the revision pending or uninstalling.
+func (r Release) StatusSince() time.Time {
+	if deleted := r.document.Get("info.deleted").Time(); (Revision{Status: r.Status()}).IsUninstalling() && !deleted.IsZero() {
+		return deleted
+	}
+	return r.LastDeployed()
+}
+
 // MarkFailed returns the storage object as Helm would have left it, had its operation failed.
 // The label has to change with the payload, since Helm finds revisions by it.
 func MarkFailed(storage *object.Object, now time.Time) ([]byte, error) {

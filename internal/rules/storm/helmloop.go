@@ -1,12 +1,11 @@
 package storm
 
 import (
-	"strings"
+	"math"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/syncgov/syncgov/internal/gitops/helm"
 )
@@ -25,32 +24,27 @@ const (
 // Revision is a revision of a release, with what went into it and what came out.
 type Revision struct {
 	helm.Revision
-	Namespace string
-	Inputs    helm.Inputs
-	Output    helm.Output
+	Of     helm.Installation
+	Inputs helm.Inputs
+	Output helm.Output
+	// Rollback is true if one made the revision.
+	Rollback bool
 	// ByPerson is true for anything that no ServiceAccount does.
 	ByPerson bool
+	// Began is when Helm started on it.
+	Began time.Time
 }
 
-func (r *Revision) key() types.NamespacedName {
-	return types.NamespacedName{Namespace: strings.Clone(r.Namespace), Name: strings.Clone(r.Release)}
+// ReadRevision takes what tells a loop from an unpacked release.
+func ReadRevision(namespace string, labels helm.Revision, release helm.Release) Revision {
+	return Revision{
+		Revision: labels, Of: release.Installation(namespace, labels.Release), Inputs: release.Inputs(), Output: release.Output(),
+		Rollback: labels.IsRollback() || release.IsRollback(), Began: release.LastDeployed(),
+	}
 }
 
-// Loop is a verdict on an upgrade.
-type Loop int
-
-// The ways in which an upgrade can be one too many.
-const (
-	NoLoop Loop = iota
-	// RandomLoop succeeds again and again, with another manifest each time.
-	RandomLoop
-	// IdenticalLoop succeeds again and again, with the same manifest.
-	IdenticalLoop
-	// RollbackLoop is rolled back again and again.
-	RollbackLoop
-)
-
-// HelmLoops finds releases that are upgraded again and again from the same chart and values.
+// HelmLoops finds releases that are upgraded again and again from the same chart and values, or
+// rolled back again and again.
 //
 // It counts the outcomes that it has seen, and not the tries. So a replica that misses a failure,
 // because Helm's write went to another, still does not take the retry for a loop.
@@ -59,58 +53,42 @@ type HelmLoops struct {
 	window  time.Duration
 
 	mu       sync.Mutex
-	releases *simplelru.LRU[types.NamespacedName, *streak]
+	releases *simplelru.LRU[helm.Installation, *streak]
 }
-
-// streak is the latest tries of one release that share their inputs.
-type streak struct {
-	inputs helm.Inputs
-	output helm.Output
-	// tries counts those that were let through, and random says whether their manifests differed.
-	tries  int
-	random bool
-
-	// successes and rollbacks count the outcomes since the last one of the other kind.
-	successes, rollbacks int
-	// outcome is the last one seen, and number its revision.
-	outcome outcome
-	number  int
-
-	looping           bool
-	triedAt, passedAt time.Time
-}
-
-type outcome int
-
-const (
-	unknown outcome = iota
-	deployed
-	failed
-	rolledBack
-)
 
 // NewHelmLoops returns a tracker that allows repeats equal revisions, each within window of the last.
 func NewHelmLoops(repeats int, window time.Duration) *HelmLoops {
-	releases, _ := simplelru.NewLRU[types.NamespacedName, *streak](MaxTrackedReleases, nil) // Fails only on a size below 1.
+	releases, _ := simplelru.NewLRU[helm.Installation, *streak](MaxTrackedReleases, nil) // Fails only on a size below 1.
 	return &HelmLoops{repeats: repeats, window: window, releases: releases}
+}
+
+// Replay gives what the webhook would have counted, had it seen a release's stored revisions, oldest first.
+func Replay(history []Revision, window time.Duration) Repetition {
+	h := NewHelmLoops(math.MaxInt, window)
+	for _, stored := range history {
+		stored.Of = helm.Installation{}
+		begun := stored
+		begun.Status = helm.PendingUpgrade
+		if h.Begin(&begun, stored.Began); !stored.Rollback && !stored.IsPending() {
+			h.End(&stored)
+		}
+	}
+	if run, known := h.releases.Get(helm.Installation{}); known {
+		return run.repetition()
+	}
+	return Repetition{}
 }
 
 // Begin records the start of an install, an upgrade or a rollback, and says whether it is one too many.
 func (h *HelmLoops) Begin(revision *Revision, now time.Time) Loop {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	key := revision.key()
-	run, known := h.releases.Get(key)
-	if revision.IsRollback() {
-		if revision.ByPerson {
-			h.releases.Remove(key)
-		} else if known && run.outcome != rolledBack {
-			run.outcome, run.successes, run.rollbacks = rolledBack, 0, run.rollbacks+1
-		}
-		return NoLoop
+	if revision.Rollback {
+		return h.rollBack(revision, now)
 	}
+	run, known := h.releases.Get(revision.Of)
 	if !known || revision.ByPerson || !revision.IsUpgrade() || run.differs(revision) || h.lapsed(run, now) {
-		h.releases.Add(key, &streak{inputs: revision.Inputs, output: revision.Output, tries: 1, triedAt: now, passedAt: now})
+		h.releases.Add(revision.Of, &streak{inputs: revision.Inputs, output: revision.Output, tries: 1, triedAt: now, passedAt: now})
 		return NoLoop
 	}
 
@@ -119,8 +97,24 @@ func (h *HelmLoops) Begin(revision *Revision, now time.Time) Loop {
 	if now.Sub(run.passedAt) < interval {
 		return loop
 	}
-	run.random = run.random || run.output != revision.Output
-	run.tries, run.outcome, run.passedAt = run.tries+1, unknown, now
+	run.try(revision, now)
+	return NoLoop
+}
+
+func (h *HelmLoops) rollBack(revision *Revision, now time.Time) Loop {
+	if revision.ByPerson {
+		h.releases.Remove(revision.Of)
+		return NoLoop
+	}
+	run, known := h.releases.Get(revision.Of)
+	if !known {
+		run = new(streak)
+		h.releases.Add(revision.Of, run)
+	}
+	run.rollBack(now, h.window)
+	if repetition := run.repetition(); repetition.Loop == DriftLoop && repetition.Reaches(h.repeats) {
+		return DriftLoop
+	}
 	return NoLoop
 }
 
@@ -128,41 +122,23 @@ func (h *HelmLoops) Begin(revision *Revision, now time.Time) Loop {
 func (h *HelmLoops) End(revision *Revision) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	key := revision.key()
-	run, known := h.releases.Get(key)
-	switch {
-	case !known:
-	case run.inputs != revision.Inputs: // A real change began at another replica.
-		h.releases.Remove(key)
-	case revision.IsFailed():
-		run.outcome, run.successes = failed, 0
-	case run.outcome != deployed || run.number != revision.Number:
-		run.outcome, run.number, run.successes, run.rollbacks = deployed, revision.Number, run.successes+1, 0
+	if run, known := h.releases.Get(revision.Of); known && run.inputs == revision.Inputs {
+		run.end(revision)
+	} else { // A real change began at another replica.
+		h.releases.Remove(revision.Of)
 	}
 }
 
-// differs also notices a change of a subchart or a post-renderer, which Helm does not store, as long
-// as the chart has been seen to render the same each time.
-func (s *streak) differs(revision *Revision) bool {
-	return s.inputs != revision.Inputs || s.tries > 1 && !s.random && s.output != revision.Output
-}
-
-// judge gives the loop that a release is in, and how long it must wait between two tries.
+// judge gives the loop that an upgrade would continue, and how long it must wait after the last try.
 func (h *HelmLoops) judge(run *streak, number int) (Loop, time.Duration) {
-	switch {
-	case run.rollbacks >= h.repeats && run.outcome != failed:
-		return RollbackLoop, RetryInterval
-	case run.successes < h.repeats:
+	switch repetition := run.repetition(); {
+	case !repetition.Reaches(h.repeats) || repetition.Loop == DriftLoop || run.outcome == failed:
 		return NoLoop, 0
+	case run.outcome != deployed || run.number != number-1: // The last one may have failed.
+		return repetition.Loop, RetryInterval
+	default:
+		return repetition.Loop, RepairInterval
 	}
-	loop := IdenticalLoop
-	if run.random {
-		loop = RandomLoop
-	}
-	if run.outcome != deployed || run.number != number-1 { // The last one may have failed.
-		return loop, RetryInterval
-	}
-	return loop, RepairInterval
 }
 
 func (h *HelmLoops) lapsed(run *streak, now time.Time) bool {

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,7 +25,7 @@ type operator struct {
 	clock   *clocktesting.FakeClock
 	setting policy.Storms
 
-	user, values string
+	user, values, installed string
 	// manifest is followed by a random value, unless steady is set.
 	manifest string
 	steady   bool
@@ -44,7 +45,7 @@ func (o *operator) storage(status string) string {
 	}
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)
-	fmt.Fprintf(zipper, `{"chart":{},"config":%q,"manifest":%q}`, o.values, manifest)
+	fmt.Fprintf(zipper, `{"chart":{},"config":%q,"manifest":%q,"info":{"first_deployed":%q}}`, o.values, manifest, o.installed)
 	require.NoError(o.t, zipper.Close())
 	return fmt.Sprintf(`{"kind":"ConfigMap","metadata":{"labels":{"owner":"helm","name":"db","version":"%d","status":%q}},"data":{"release":%q}}`,
 		o.number, status, base64.StdEncoding.EncodeToString(packed.Bytes()))
@@ -149,6 +150,32 @@ func TestFailureAndRollbackIsSlowedToOneTryAMinute(t *testing.T) {
 	assert.Equal(t, 3+5, tries)
 
 	o.values = "fixed"
+	assert.True(t, o.upgrade())
+}
+
+func TestRollbacksWithoutEndAreNamedAndPass(t *testing.T) {
+	o := newOperator(t)
+	for i := range 6 {
+		require.True(t, o.run("pending-rollback", "deployed"))
+		assert.Equal(t, i >= 3, strings.Contains(o.last.Notice.Message, "rolled back more than 3 times"), i)
+	}
+	assert.True(t, o.upgrade())
+	assert.Zero(t, o.last)
+}
+
+func TestUpgradesThatSucceedAndAreRolledBackAreALoop(t *testing.T) {
+	o := newOperator(t)
+	for range 3 {
+		require.True(t, o.upgrade() && o.run("pending-rollback", "deployed"))
+	}
+	require.False(t, o.upgrade())
+	o.clock.Step(RetryInterval)
+	assert.True(t, o.upgrade() && o.upgrade(), "one that stands ends it")
+}
+
+func TestReviewsOfAnotherInstallationDoNotCount(t *testing.T) {
+	o := newOperator(t).loop()
+	o.installed = "2026-01-01T00:00:00.123456789Z"
 	assert.True(t, o.upgrade())
 }
 

@@ -39,7 +39,7 @@ func (r *Rule) cutHelmLoop(req *rules.Request, labels helm.Revision, setting pol
 	notice := r.loopNotice(labels.Release, loop, setting)
 	notice.Object = req.Subject()
 	notice.Object.Name = labels.StorageName()
-	if setting == policy.StormsReport {
+	if setting == policy.StormsReport || loop == DriftLoop { // A rollback may be what ends an outage.
 		return rules.Result{Notice: notice}
 	}
 	// With retryAfterSeconds, the client would try ten times more before its own backoff began.
@@ -56,11 +56,18 @@ func readRevision(req *rules.Request, labels helm.Revision) (revision Revision, 
 		return Revision{}, false
 	}
 	_, byController := req.ServiceAccount()
-	return Revision{Revision: labels, Namespace: req.After.Namespace, Inputs: release.Inputs(), Output: release.Output(), ByPerson: !byController}, true
+	revision = ReadRevision(req.After.Namespace, labels, release)
+	revision.ByPerson = !byController
+	return revision, true
 }
 
 // loopNotice has a constant message: an operator copies it into its status, and a new one would wake it.
 func (r *Rule) loopNotice(release string, loop Loop, setting policy.Storms) report.Notice {
+	if loop == DriftLoop {
+		return report.Notice{Reason: report.HelmLoop, Occasion: "drift", Message: fmt.Sprintf(
+			"Helm release %s was rolled back more than %d times in quick succession, most likely over a difference that a rollback "+
+				"cannot undo. Rollbacks are never refused; syncgov doctor names the fields.", report.Sanitize(release, maxNameBytes), r.limits.HelmRepeats)}
+	}
 	what, why, interval := "upgraded", ", most likely over a random value", RepairInterval
 	notice := report.Notice{Reason: report.HelmLoop}
 	if loop == IdenticalLoop {
