@@ -1,8 +1,9 @@
 // Package cluster runs a real Kubernetes control plane as local processes, for the tests, the demo
-// and the benchmarks alike. There is no kubelet: a Release runs syncgov's pods itself.
+// and the benchmarks alike. After Start there is no kubelet, and a Release runs syncgov's pods
+// itself. StartNode adds a real node, and needs root.
 //
-// Everything listens on loopback, needs no root, and ends with the process that started it. It
-// needs Linux, where all of 127.0.0.0/8 is loopback.
+// Everything listens on loopback or in the node's closed network, and ends with the process that
+// started it. It needs Linux, where all of 127.0.0.0/8 is loopback.
 package cluster
 
 import (
@@ -50,6 +51,8 @@ type controlPlane struct {
 	// network is 127.x.y. Services take .0 to .127 of it, and pods the rest.
 	network   string
 	apiServer *process
+	// node is nil unless there is a real one.
+	node *node
 	serial    atomic.Int64
 	addresses sync.Map
 }
@@ -66,25 +69,30 @@ rules:
 // Start returns a cluster that stops when t ends. The handle is the admin's, in "default".
 func Start(t T, options Options) *Cluster {
 	t.Helper()
-	c := &Cluster{t: t, Namespace: "default", token: rand.Text(), controlPlane: &controlPlane{
-		dir:     tempDir(t),
-		network: fmt.Sprintf("127.%d.%d", 1+mathrand.IntN(250), mathrand.IntN(250)), //nolint:gosec // Only spreads clusters out.
-	}}
-	etcd := c.startEtcd()
-	c.startAPIServer(etcd, options)
-	c.Kubeconfig = c.writeKubeconfig(c.url)
+	c := newCluster(t)
+	c.startAPIServer(c.startEtcd(), options)
 	if !options.Bare {
-		c.start("kube-controller-manager", c.tool(tools.ControllerManager()), nil,
-			"--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
-			"--controllers=horizontalpodautoscaling,garbagecollector,namespace,serviceaccount",
-			"--horizontal-pod-autoscaler-sync-period=1s", "--kube-api-qps=200", "--kube-api-burst=200")
+		c.startControllerManager("horizontalpodautoscaling,garbagecollector,namespace,serviceaccount")
 	}
 	return c
 }
 
+func newCluster(t T) *Cluster {
+	return &Cluster{t: t, Namespace: "default", token: rand.Text(), controlPlane: &controlPlane{
+		dir:     tempDir(t),
+		network: fmt.Sprintf("127.%d.%d", 1+mathrand.IntN(250), mathrand.IntN(250)), //nolint:gosec // Only spreads clusters out.
+	}}
+}
+
+func (c *Cluster) startControllerManager(controllers string, flags ...string) {
+	c.start("kube-controller-manager", c.tool(tools.ControllerManager()), nil, append(flags,
+		"--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--controllers="+controllers,
+		"--horizontal-pod-autoscaler-sync-period=1s", "--kube-api-qps=200", "--kube-api-burst=200")...)
+}
+
 func (c *Cluster) startEtcd() string {
 	client, peer := "http://"+c.freeAddress(), "http://"+c.freeAddress()
-	c.start("etcd", c.tool(tools.Etcd), nil,
+	c.startNearPods("etcd", c.tool(tools.Etcd),
 		"--data-dir="+filepath.Join(c.dir, "etcd"), "--unsafe-no-fsync", "--log-level=warn",
 		"--listen-client-urls="+client, "--advertise-client-urls="+client, "--listen-peer-urls="+peer,
 		"--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer, "--quota-backend-bytes=8000000000")
@@ -94,13 +102,18 @@ func (c *Cluster) startEtcd() string {
 func (c *Cluster) startAPIServer(etcd string, options Options) {
 	address := c.freeAddress()
 	host, port, _ := net.SplitHostPort(address)
-	cert, key, err := certutil.GenerateSelfSignedCertKey(host, nil, nil)
+	cert, key, err := certutil.GenerateSelfSignedCertKey(host, []net.IP{net.ParseIP(nodeIP), net.ParseIP(kubernetesService)}, nil)
 	require.NoError(c.t, err)
 	signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()
 	require.NoError(c.t, err)
 	c.url, c.ca = "https://"+address, cert
 	c.http = httpClient(c.t, cert)
 
+	services, endpoints := c.network+".0/25", "none"
+	if c.node != nil {
+		host, services, endpoints = nodeIP, nodeServices, "lease"
+		forward(c.t, address, c.node.dial).add(net.JoinHostPort(host, port))
+	}
 	signing := c.WriteFile("service-accounts.key", string(signingKey))
 	flags := []string{
 		"--etcd-servers=" + etcd, "--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port,
@@ -108,14 +121,15 @@ func (c *Cluster) startAPIServer(etcd string, options Options) {
 		"--token-auth-file=" + c.WriteFile("tokens.csv", c.token+",admin,admin,system:masters\n"), "--authorization-mode=RBAC",
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + signing, "--service-account-signing-key-file=" + signing,
-		"--service-cluster-ip-range=" + c.network + ".0/25", "--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=" + services, "--endpoint-reconciler-type=" + endpoints, "--kubelet-preferred-address-types=InternalIP",
 	}
 	if !options.Bare {
 		flags = append(flags, "--audit-policy-file="+c.WriteFile("audit.yaml", auditPolicy),
 			"--audit-log-path="+c.auditLog(), "--audit-log-maxsize=4000")
 	}
-	c.apiServer = c.start("kube-apiserver", c.tool(tools.APIServer()), nil, append(flags, options.APIServerFlags...)...)
+	c.apiServer = c.startNearPods("kube-apiserver", c.tool(tools.APIServer()), append(flags, options.APIServerFlags...)...)
 	c.awaitAPIServer()
+	c.Kubeconfig = c.writeKubeconfig(c.url)
 }
 
 func (c *Cluster) awaitAPIServer() {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -13,15 +14,18 @@ import (
 // forwarder stands in for kube-proxy: each new connection goes to one ready pod, and stays there.
 type forwarder struct {
 	listener net.Listener
+	dial     dialer
 
 	mu        sync.Mutex
 	endpoints []string
 }
 
-func forward(t T, address string) *forwarder {
+type dialer func(ctx context.Context, network, address string) (net.Conn, error)
+
+func forward(t T, address string, dial dialer) *forwarder {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
 	require.NoError(t, err)
-	f := &forwarder{listener: listener}
+	f := &forwarder{listener: listener, dial: dial}
 	t.Cleanup(f.close)
 	go func() {
 		for caller, err := listener.Accept(); err == nil; caller, err = listener.Accept() {
@@ -53,7 +57,7 @@ func (f *forwarder) connect(caller net.Conn) {
 	if len(endpoints) == 0 {
 		return
 	}
-	pod, err := net.Dial("tcp", endpoints[rand.IntN(len(endpoints))]) //nolint:gosec,noctx // Load balancing, on loopback.
+	pod, err := f.dial(context.Background(), "tcp", endpoints[rand.IntN(len(endpoints))]) //nolint:gosec // Load balancing.
 	if err != nil {
 		return
 	}

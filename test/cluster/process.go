@@ -25,12 +25,16 @@ type process struct {
 
 // start runs a program until the handle's test ends. If that fails, the end of the log is shown.
 func (c *Cluster) start(name, program string, env []string, args ...string) *process {
+	return c.startWith(childAttributes(), name, program, env, args...)
+}
+
+func (c *Cluster) startWith(attributes *syscall.SysProcAttr, name, program string, env []string, args ...string) *process {
 	p := &process{name: name, log: c.WriteFile(c.Unique(name)+".log", ""), env: env, exited: make(chan struct{})}
 	output, err := os.OpenFile(p.log, os.O_WRONLY|os.O_APPEND, 0)
 	require.NoError(c.t, err)
 	defer output.Close()
 	p.cmd = exec.Command(program, args...) //nolint:noctx // The cleanup ends it, and its children with it.
-	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = append(os.Environ(), env...), output, output, childAttributes()
+	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = append(os.Environ(), env...), output, output, attributes
 
 	started := make(chan error)
 	go func() {

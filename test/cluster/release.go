@@ -69,7 +69,7 @@ func (c *Cluster) Install(options InstallOptions) *Release {
 		r.Notes = r.helm("install", options.Values, "--create-namespace")
 	}
 	if !options.Direct {
-		r.service = forward(c.t, r.ServiceAddress())
+		r.service = forward(c.t, r.ServiceAddress(), new(net.Dialer).DialContext)
 	}
 	if !options.NoPods {
 		r.StartPods(r.replicas())
