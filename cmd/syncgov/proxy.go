@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -21,7 +23,7 @@ import (
 
 func newProxy() *cobra.Command {
 	var options proxy.Options
-	var callTimeout string
+	var callTimeout, probe string
 	var selectors []string
 	cmd := &cobra.Command{
 		Use:     "proxy",
@@ -29,12 +31,19 @@ func newProxy() *cobra.Command {
 		Example: "  syncgov proxy --state-dir=/var/run/syncgov --call-timeout=30s --watch-selector=secrets=mirror=true",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if probe != "" {
+				return proxy.Probe(cmd.Context(), probe)
+			}
 			if options.Proxy, err = parseProxySettings(callTimeout, selectors); err != nil {
 				return err
 			}
 			if host := os.Getenv(sidecar.HostVariable); options.Upstream == "" && host != "" {
 				options.Upstream = "https://" + net.JoinHostPort(host, os.Getenv(sidecar.PortVariable))
 			}
+			if debug.SetMemoryLimit(-1) == math.MaxInt64 { // GOMEMLIMIT is not set.
+				debug.SetMemoryLimit(proxy.DefaultMemory)
+			}
+			options.Memory = debug.SetMemoryLimit(-1)
 			options.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
 			klog.SetLogger(logr.Discard()) // The request parser would log a query that it cannot read.
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
@@ -57,6 +66,7 @@ func newProxy() *cobra.Command {
 	flags.StringVar(&options.UpstreamCA, "upstream-ca", sidecar.AccountDir+"/ca.crt", "`FILE` with the API server's CA")
 	flags.StringVar(&options.StateDir, "state-dir", "", "`DIR` for the sidecar's key, and the ca.crt that the client trusts")
 	flags.StringArrayVar(&options.Links, "link", nil, "Put a link to this `FILE` into the state folder, such as the client's token; repeatable")
+	flags.StringVar(&probe, "probe", "", "Serve nothing, and exit with 0 if the sidecar with metrics at this loopback `ADDR` is healthy")
 	return cmd
 }
 

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net"
 	"net/http"
-	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 )
@@ -13,9 +13,21 @@ import (
 const (
 	// maxObject is the API server's limit for the body of a write.
 	maxObject = 3 << 20
+	// smallUpload is the most that a write holds without waiting for its turn: the least window of HTTP/2.
+	smallUpload = 64 << 10
+	// maxFrame is the most that Go's HTTP/2 transport copies a body into, to send it.
+	maxFrame = 512 << 10
 	// maxListStart is how much of a list is read before any of it is passed on.
 	maxListStart = 32 << 10
 )
+
+// uploadCost is what prepareBody and the transport will hold of a request.
+func uploadCost(request *http.Request) int64 {
+	if size := request.ContentLength; size >= 0 && size <= maxObject {
+		return size + min(size, maxFrame)
+	}
+	return maxFrame
+}
 
 // prepareBody takes a write into memory. The transport can then send it again when an API server
 // that shuts down turns it away unread, as the client's own would. A body of unknown size streams.
@@ -44,55 +56,64 @@ func (b *uploadBody) Read(buffer []byte) (int, error) {
 	return b.ReadCloser.Read(buffer)
 }
 
-var readAheadBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// readAhead holds the status line back until one object, or the start of a list, has arrived. A
+// readAhead holds the status line back until limit bytes have arrived, or memory runs short. A
 // stall within that can still be answered with a Status; a later one can only break the stream.
-func readAhead(response *http.Response, call call) error {
-	limit := int64(maxListStart)
-	if call.Name != "" && call.Subresource != "log" || call.Verb == "create" {
-		limit = maxObject
-	}
-	start, rest := readAheadBuffers.Get().(*bytes.Buffer), response.Body
-	response.Body = &readAheadBody{io.MultiReader(start, rest), start, rest}
-	switch size, err := io.CopyN(start, rest, limit); {
-	case err == nil:
-	case !errors.Is(err, io.EOF):
-		return errors.Join(err, response.Body.Close())
-	case size > 0:
-		response.ContentLength = size // Spares ReverseProxy a flush for each write.
+func readAhead(response *http.Response, limit int, account *account) error {
+	body := &readAheadBody{rest: response.Body}
+	response.Body = body
+	for size := 0; size < limit && account.take(account.spare, bufferSize); {
+		buffer := copyBuffers.Get()
+		n, err := fill(buffer[:min(bufferSize, limit-size)], body.rest)
+		body.lent, body.start, size = append(body.lent, buffer), append(body.start, buffer[:n]), size+n
+		switch {
+		case err == nil:
+			continue
+		case !errors.Is(err, io.EOF):
+			return errors.Join(err, body.Close())
+		case size > 0:
+			response.ContentLength = int64(size) // Spares ReverseProxy a flush for each write.
+		}
+		break
 	}
 	return nil
 }
 
+// fill differs from io.ReadFull in that a clean end stays io.EOF, and can be told from a broken one.
+func fill(buffer []byte, from io.Reader) (filled int, err error) {
+	for n := 0; filled < len(buffer) && err == nil; filled += n {
+		n, err = from.Read(buffer[filled:])
+	}
+	return filled, err
+}
+
 type readAheadBody struct {
-	io.Reader
-	start *bytes.Buffer
-	rest  io.Closer
+	start, lent net.Buffers
+	rest        io.ReadCloser
+}
+
+func (b *readAheadBody) Read(buffer []byte) (int, error) {
+	if n, _ := b.start.Read(buffer); n > 0 {
+		return n, nil
+	}
+	return b.rest.Read(buffer)
 }
 
 func (b *readAheadBody) Close() error {
-	if b.start != nil && b.start.Cap() <= 4*maxListStart {
-		b.start.Reset()
-		readAheadBuffers.Put(b.start)
+	for _, buffer := range b.lent {
+		copyBuffers.Put(buffer)
 	}
-	b.start = nil
+	b.start, b.lent = nil, nil
 	return b.rest.Close()
 }
 
-// streamBody counts an answer as it passes.
-type streamBody struct {
+// countedBody counts an answer as it passes.
+type countedBody struct {
 	io.ReadCloser
-	bytes   prometheus.Counter
-	isWatch bool
+	bytes prometheus.Counter
 }
 
-func (b *streamBody) Read(buffer []byte) (int, error) {
+func (b *countedBody) Read(buffer []byte) (int, error) {
 	n, err := b.ReadCloser.Read(buffer)
 	b.bytes.Add(float64(n))
-	// client-go resumes a watch whose connection was lost, but lists everything again after a stream error.
-	if err != nil && b.isWatch {
-		err = io.EOF
-	}
 	return n, err
 }

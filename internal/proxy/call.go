@@ -17,8 +17,12 @@ var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "ap
 // call is a request as the API server will understand it.
 type call struct {
 	*request.RequestInfo
-	// endless is true where silence is no fault.
+	// endless is true where silence is no fault, once the call is under way.
 	endless bool
+	// isWatch is false for one over a WebSocket, which is passed on as exec is.
+	isWatch bool
+	// streamsList is true for a watch that starts with every object, and marks the end of those.
+	streamsList bool
 }
 
 func classify(r *http.Request) call {
@@ -28,11 +32,27 @@ func classify(r *http.Request) call {
 	case "attach", "exec", "portforward", "proxy":
 		c.endless = true
 	case "log":
-		values, follows := r.URL.Query()["follow"], false
-		_ = runtime.Convert_Slice_string_To_bool(&values, &follows, nil) // It takes any text.
-		c.endless = c.endless || follows
+		c.endless = c.endless || isSet(r, "follow")
+	}
+	if c.isWatch = c.Verb == "watch" && !isUpgrade(r); c.isWatch {
+		// A table's rows need not show the mark.
+		c.streamsList = isSet(r, "sendInitialEvents") && isSet(r, "allowWatchBookmarks") && !strings.Contains(r.Header.Get("Accept"), "as=Table")
 	}
 	return c
+}
+
+func isSet(r *http.Request, parameter string) (set bool) {
+	values := r.URL.Query()[parameter]
+	_ = runtime.Convert_Slice_string_To_bool(&values, &set, nil) // It takes any text.
+	return set
+}
+
+// aheadLimit is one object, or the start of a list or a log.
+func (c call) aheadLimit() int {
+	if c.Name != "" && c.Subresource != "log" || c.Verb == "create" {
+		return maxObject
+	}
+	return maxListStart
 }
 
 // resource is as RBAC and --watch-selector name it, and empty for a path such as /version.
@@ -47,10 +67,12 @@ func (c call) groupResource() schema.GroupResource {
 	return schema.GroupResource{Group: c.APIGroup, Resource: c.Resource}
 }
 
-// query is the client's own, with the resource's selector joined to that of a list or a watch.
+// query is the client's own, with the resource's selector joined to that of a list or a watch. One
+// that names an object stays whole: a client that asks whether a name is taken must get the truth,
+// or it overwrites what it could not see.
 func (c call) query(r *http.Request, selectors policy.WatchSelectors) string {
 	forced := selectors.For(c.groupResource())
-	if forced == "" || c.Subresource != "" || c.Verb != "list" && c.Verb != "watch" {
+	if forced == "" || c.Name != "" || c.Verb != "list" && c.Verb != "watch" {
 		return r.URL.RawQuery
 	}
 	query := r.URL.Query()

@@ -48,16 +48,20 @@ func mirrored(tb testing.TB) policy.WatchSelectors {
 func TestOnlyListsAndWatchesAreNarrowed(t *testing.T) {
 	for line, want := range map[string]string{
 		"GET /api/v1/secrets": "labelSelector=mirror%3Dtrue",
-		"GET /api/v1/namespaces/a/secrets?limit=5&continue=x":   "continue=x&labelSelector=mirror%3Dtrue&limit=5",
-		"GET /api/v1/secrets?watch=true&labelSelector=a":        "labelSelector=a%2Cmirror%3Dtrue&watch=true",
-		"GET /api/v1/watch/secrets?labelSelector=+":             "labelSelector=mirror%3Dtrue",
-		"GET /api/v1/secrets?labelSelector=a&labelSelector=b":   "labelSelector=a%2Cmirror%3Dtrue",
-		"GET /api/v1/namespaces/a/secrets/b":                    "",
-		"GET /api/v1/namespaces/secrets/configmaps":             "",
-		"GET /apis/example.com/v1/secrets":                      "",
-		"POST /api/v1/namespaces/a/secrets":                     "",
-		"DELETE /api/v1/namespaces/a/secrets":                   "",
-		"DELETE /api/v1/namespaces/a/secrets?labelSelector=a=b": "labelSelector=a=b",
+		"GET /api/v1/namespaces/a/secrets?limit=5&continue=x":               "continue=x&labelSelector=mirror%3Dtrue&limit=5",
+		"GET /api/v1/secrets?watch=true&labelSelector=a":                    "labelSelector=a%2Cmirror%3Dtrue&watch=true",
+		"GET /api/v1/watch/secrets?labelSelector=+":                         "labelSelector=mirror%3Dtrue",
+		"GET /api/v1/secrets?labelSelector=a&labelSelector=b":               "labelSelector=a%2Cmirror%3Dtrue",
+		"GET /api/v1/secrets?fieldSelector=metadata.name=b":                 "fieldSelector=metadata.name=b",
+		"GET /api/v1/secrets?watch=1&fieldSelector=type=a,metadata.name==b": "watch=1&fieldSelector=type=a,metadata.name==b",
+		"GET /api/v1/secrets?fieldSelector=metadata.name!=b":                "fieldSelector=metadata.name%21%3Db&labelSelector=mirror%3Dtrue",
+		"GET /api/v1/watch/namespaces/a/secrets/b":                          "",
+		"GET /api/v1/namespaces/a/secrets/b":                                "",
+		"GET /api/v1/namespaces/secrets/configmaps":                         "",
+		"GET /apis/example.com/v1/secrets":                                  "",
+		"POST /api/v1/namespaces/a/secrets":                                 "",
+		"DELETE /api/v1/namespaces/a/secrets":                               "",
+		"DELETE /api/v1/namespaces/a/secrets?labelSelector=a=b":             "labelSelector=a=b",
 	} {
 		request := parse(t, line)
 		assert.Equal(t, want, classify(request).query(request, mirrored(t)), line)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/syncgov/syncgov/internal/policy"
@@ -35,6 +36,7 @@ type deadline struct {
 	cancel context.CancelCauseFunc
 	limit  time.Duration
 	timer  *time.Timer
+	lifted atomic.Bool
 }
 
 func newDeadline(request *http.Request, limit time.Duration, exceeded func(error)) *deadline {
@@ -42,7 +44,7 @@ func newDeadline(request *http.Request, limit time.Duration, exceeded func(error
 	d.ctx, d.cancel = context.WithCancelCause(request.Context())
 	timeout := &timeoutError{request.Method, request.URL.EscapedPath(), limit}
 	d.timer = time.AfterFunc(d.limit, func() {
-		if d.ctx.Err() == nil {
+		if d.ctx.Err() == nil && !d.lifted.Load() {
 			exceeded(timeout)
 			d.cancel(timeout)
 		}
@@ -65,6 +67,9 @@ func (d *deadline) roundTrip(transport http.RoundTripper, request *http.Request)
 	return response, nil
 }
 
+// lift lets the call be silent from now on.
+func (d *deadline) lift() { d.lifted.Store(true) }
+
 func (d *deadline) explain(err error) error {
 	if err == nil || errors.Is(err, io.EOF) {
 		return err
@@ -78,7 +83,9 @@ type boundedBody struct {
 }
 
 func (b *boundedBody) Read(buffer []byte) (int, error) {
-	b.timer.Reset(b.limit)
+	if !b.lifted.Load() {
+		b.timer.Reset(b.limit)
+	}
 	n, err := b.body.Read(buffer)
 	b.timer.Stop()
 	return n, b.explain(err)

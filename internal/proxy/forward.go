@@ -13,69 +13,100 @@ import (
 type forwarder struct {
 	upstream *upstream
 	settings policy.Proxy
+	budget   *budget
 	meter    *meter
 	log      *slog.Logger
 }
 
-func newForwarder(upstream *upstream, settings policy.Proxy, meter *meter, log *slog.Logger) http.Handler {
-	f := &forwarder{upstream, settings, meter, log}
-	return &httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) {
-			// Undo ReverseProxy's tidying of the query, which could drop the selector of a delete.
-			r.Out.URL.RawQuery = r.In.URL.RawQuery
-		},
-		Transport:  f,
-		BufferPool: &copyBuffers,
-		ErrorLog:   slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-	}
+// forwarding is one call on its way.
+type forwarding struct {
+	*forwarder
+	call     call
+	counters *counters
+	account  *account
+	// refusal is set for a call that there is no memory for.
+	refusal error
 }
 
-// RoundTrip makes one call. Its own failures become answers, so that the client can show their cause.
-func (f *forwarder) RoundTrip(request *http.Request) (*http.Response, error) {
-	call := classify(request)
-	counters := f.meter.countersFor(call.Verb, call.resource())
-	counters.calls.Inc()
+func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	one := &forwarding{forwarder: f, call: classify(r)}
+	one.counters = f.meter.countersFor(one.call.Verb, one.call.resource())
+	one.account, one.refusal = f.budget.admit(r, one.call.endless)
+	defer one.account.close()
+	(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			// This also undoes ReverseProxy's tidying of the query, which could drop the selector of a delete.
+			r.Out.URL.RawQuery = one.call.query(r.In, f.settings.Selectors)
+			r.SetURL(f.upstream.url)
+		},
+		Transport:  one,
+		BufferPool: &copyBuffers,
+		ErrorLog:   slog.NewLogLogger(f.log.Handler(), slog.LevelDebug),
+	}).ServeHTTP(w, r)
+}
 
-	// The request is ReverseProxy's copy, so it may be changed.
-	request.URL.RawQuery = call.query(request, f.settings.Selectors)
-	(&httputil.ProxyRequest{Out: request}).SetURL(f.upstream.url)
-
-	response, err := f.send(request, call, counters)
+// RoundTrip makes the call. Its own failures become answers, so that the client can show their cause.
+func (f *forwarding) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := f.send(request)
 	if err == nil || request.Context().Err() != nil {
 		return response, err
 	}
-	status := failure(request, call, err)
+	status := failure(request, f.call, err)
 	if !isTimeout(err) { // That is logged where it happens, which may be amid the body.
 		f.log.Warn(status.Message)
 	}
 	return answer(request, status), nil
 }
 
-func (f *forwarder) send(request *http.Request, call call, counters *counters) (*http.Response, error) {
-	if call.endless {
-		response, err := f.upstream.RoundTrip(request)
+func (f *forwarding) send(request *http.Request) (*http.Response, error) {
+	if f.refusal != nil {
+		return nil, f.refusal
+	}
+	if cost := uploadCost(request); cost > smallUpload && !f.call.endless {
+		if err := f.account.await(request.Context(), f.account.uploads, cost); err != nil {
+			return nil, err
+		}
+	}
+	f.counters.calls.Inc()
+	transport := f.upstream.transport(request, f.account)
+	if f.call.endless && !f.call.isWatch {
+		response, err := transport.RoundTrip(request)
 		if err == nil && response.StatusCode != http.StatusSwitchingProtocols {
-			response.Body = &streamBody{ReadCloser: response.Body, bytes: counters.bytes, isWatch: call.Verb == "watch"}
+			response.Body = &countedBody{response.Body, f.counters.bytes}
 		}
 		return response, err
 	}
+	return f.sendTimed(transport, request)
+}
+
+// sendTimed times a whole call, and a watch up to where it may fall silent.
+func (f *forwarding) sendTimed(transport http.RoundTripper, request *http.Request) (*http.Response, error) {
 	deadline := newDeadline(request, f.settings.CallTimeout, func(err error) {
-		counters.deadlines.Inc()
+		f.counters.deadlines.Inc()
 		f.log.Warn("Ended a call: " + err.Error())
 	})
-	response, err := deadline.roundTrip(f.upstream, request)
+	response, err := deadline.roundTrip(transport, request)
 	if err != nil {
 		return nil, err
 	}
-	response.Body = &streamBody{ReadCloser: response.Body, bytes: counters.bytes}
-	return response, readAhead(response, call)
+	response.Body = &countedBody{response.Body, f.counters.bytes}
+	if !f.call.isWatch || response.StatusCode != http.StatusOK {
+		return response, readAhead(response, f.call.aheadLimit(), f.account)
+	}
+	if f.call.streamsList {
+		followInitialEvents(response, deadline.lift)
+	} else {
+		deadline.lift()
+	}
+	response.Body = watchBody{response.Body}
+	return response, nil
 }
 
 // bufferPool lends buffers of one size.
 type bufferPool struct{ pool sync.Pool }
 
-// bufferSize is paid for each open watch, and twice for each tunnel.
-const bufferSize = 32 << 10
+// bufferSize is paid for each open watch, and twice for each tunnel. It is one frame of HTTP/2.
+const bufferSize = 16 << 10
 
 var copyBuffers = bufferPool{sync.Pool{New: func() any { return new([bufferSize]byte) }}}
 

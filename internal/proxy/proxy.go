@@ -3,6 +3,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -21,6 +22,9 @@ import (
 // drainTime is how long calls may finish after the signal. The kubelet sends it once the clients have ended.
 const drainTime = 5 * time.Second
 
+// maxStreams is high, as client-go opens further connections past it, and each costs more than a stream.
+const maxStreams = 1000
+
 // Options are the flags of `syncgov proxy`. An empty address turns that listener off.
 type Options struct {
 	Listen, Tunnel, Metrics string
@@ -30,6 +34,8 @@ type Options struct {
 	StateDir string
 	// Links are files that clients must find in StateDir too, under their base names.
 	Links []string
+	// Memory is what the heap may take, in bytes. Zero means DefaultMemory.
+	Memory int64
 	policy.Proxy
 	Log *slog.Logger
 }
@@ -53,7 +59,7 @@ func Listen(ctx context.Context, options Options) (_ *Proxy, err error) {
 	if err := errors.Join(onLoopback("--listen", options.Listen), onLoopback("--tunnel", options.Tunnel)); err != nil {
 		return nil, err
 	}
-	p, meter := &Proxy{log: options.Log}, newMeter()
+	p, meter, budget := &Proxy{log: options.Log}, newMeter(), newBudget(cmp.Or(options.Memory, DefaultMemory))
 	defer func() {
 		if err != nil {
 			for _, each := range p.endpoints() {
@@ -62,11 +68,11 @@ func Listen(ctx context.Context, options Options) (_ *Proxy, err error) {
 		}
 	}()
 	if options.Listen != "" {
-		if err = p.listenForCalls(ctx, &options, meter); err != nil {
+		if err = p.listenForCalls(ctx, &options, budget, meter); err != nil {
 			return nil, err
 		}
 	}
-	if p.tunnel, err = p.listen(ctx, options.Tunnel, newTunnel(options.CallTimeout, meter, p.log)); err != nil {
+	if p.tunnel, err = p.listen(ctx, options.Tunnel, budget.limitTunnels(newTunnel(options.CallTimeout, meter, p.log))); err != nil {
 		return nil, err
 	}
 	if p.metrics, err = p.listen(ctx, options.Metrics, meter.handler()); err != nil {
@@ -75,19 +81,21 @@ func Listen(ctx context.Context, options Options) (_ *Proxy, err error) {
 	return p, nil
 }
 
-func (p *Proxy) listenForCalls(ctx context.Context, options *Options, meter *meter) error {
+func (p *Proxy) listenForCalls(ctx context.Context, options *Options, budget *budget, meter *meter) error {
 	upstream, err := newUpstream(options.Upstream, options.UpstreamCA)
 	if err != nil {
 		return err
 	}
-	if p.api, err = p.listen(ctx, options.Listen, newForwarder(upstream, options.Proxy, meter, p.log)); err != nil {
+	if p.api, err = p.listen(ctx, options.Listen, &forwarder{upstream, options.Proxy, budget, meter, p.log}); err != nil {
 		return err
 	}
 	host, _, _ := net.SplitHostPort(p.api.address())
 	certificate, err := prepareState(options, net.ParseIP(host))
 	p.api.server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
-	// client-go opens further connections as it needs them, and each would cost more than a stream.
-	p.api.server.HTTP2 = &http.HTTP2Config{MaxConcurrentStreams: 1000}
+	// The connection has a window for every stream, so that writes which wait their turn hold up no other.
+	p.api.server.HTTP2 = &http.HTTP2Config{
+		MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: smallUpload, MaxReceiveBufferPerConnection: maxStreams * smallUpload,
+	}
 	return err
 }
 

@@ -3,6 +3,7 @@ package proxy
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,6 +22,9 @@ func failure(request *http.Request, call call, err error) *metav1.Status {
 	}
 	lost := utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
 	switch {
+	case errors.Is(err, errFull):
+		status.Code, status.Reason, status.Message = http.StatusTooManyRequests, metav1.StatusReasonTooManyRequests, err.Error()
+		status.Details = &metav1.StatusDetails{RetryAfterSeconds: 1}
 	case isTimeout(err): // No Retry-After: with one, client-go would send the call 11 times.
 		status.Code, status.Reason, status.Message = http.StatusGatewayTimeout, metav1.StatusReasonTimeout, "syncgov-proxy ended the call: "+err.Error()
 		if request.Method != http.MethodGet {

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	certutil "k8s.io/client-go/util/cert"
 )
 
@@ -21,16 +22,25 @@ const (
 	idleTimeout = 90 * time.Second
 )
 
-// streamWindow bounds what is buffered for each call whose client reads slowly. Go's default is 4 MiB.
-const streamWindow = 512 << 10
+// A window bounds what is buffered for a call whose client reads slowly, and also how much of the
+// answer comes in one round trip. Go's default is 4 MiB. A bound on the whole connection would let
+// paused watches stop every other call.
+const (
+	wideWindow   = 256 << 10
+	narrowWindow = 16 << 10
+)
+
+// maxHandshakes holds back a burst of calls that finds no connection yet, as each dials its own.
+const maxHandshakes = 8
 
 var dialer = net.Dialer{Timeout: dialTimeout, KeepAlive: pingAfter}
 
 // upstream is the API server.
 type upstream struct {
-	url *url.URL
+	url          *url.URL
+	wide, narrow *http.Transport
 	// Only HTTP/1.1 can switch protocols, as exec and port-forward do.
-	calls, upgrades *http.Transport
+	upgrades *http.Transport
 }
 
 func newUpstream(address, caFile string) (*upstream, error) {
@@ -44,12 +54,24 @@ func newUpstream(address, caFile string) (*upstream, error) {
 	if _, err := certutil.NewPool(caFile); err != nil {
 		return nil, fmt.Errorf("--upstream-ca: %w", err)
 	}
-	return &upstream{url: target, calls: newTransport(caFile, "h2", "http/1.1"), upgrades: newTransport(caFile, "http/1.1")}, nil
+	return &upstream{
+		url:      target,
+		wide:     newTransport(caFile, wideWindow, "h2", "http/1.1"),
+		narrow:   newTransport(caFile, narrowWindow, "h2", "http/1.1"),
+		upgrades: newTransport(caFile, 0, "http/1.1"),
+	}, nil
 }
 
-func newTransport(caFile string, protocols ...string) *http.Transport {
+func newTransport(caFile string, window int, protocols ...string) *http.Transport {
+	handshakes := semaphore.NewWeighted(maxHandshakes)
 	return &http.Transport{
 		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+			defer cancel()
+			if err := handshakes.Acquire(ctx, 1); err != nil {
+				return nil, err
+			}
+			defer handshakes.Release(1)
 			roots, err := certutil.NewPool(caFile) // Read anew, as the cluster's CA may have been rotated.
 			if err != nil {
 				return nil, err
@@ -58,18 +80,22 @@ func newTransport(caFile string, protocols ...string) *http.Transport {
 			return verifying.DialContext(ctx, network, address)
 		},
 		ForceAttemptHTTP2:   len(protocols) > 1,
-		HTTP2:               &http.HTTP2Config{MaxReceiveBufferPerStream: streamWindow, SendPingTimeout: pingAfter, PingTimeout: pingTimeout},
+		HTTP2:               &http.HTTP2Config{MaxReceiveBufferPerStream: window, SendPingTimeout: pingAfter, PingTimeout: pingTimeout},
 		DisableCompression:  true, // What the client asked to have compressed passes through as it is.
 		MaxIdleConnsPerHost: 25,
 		IdleConnTimeout:     idleTimeout,
 	}
 }
 
-func (u *upstream) RoundTrip(request *http.Request) (*http.Response, error) {
-	if isUpgrade(request) {
-		return u.upgrades.RoundTrip(request)
+// transport gives a call the wide window while there is memory for it.
+func (u *upstream) transport(request *http.Request, account *account) http.RoundTripper {
+	switch {
+	case isUpgrade(request):
+		return u.upgrades
+	case account.take(account.spare, wideWindow):
+		return u.wide
 	}
-	return u.calls.RoundTrip(request)
+	return u.narrow
 }
 
 func isUpgrade(request *http.Request) bool { return request.Header.Get("Upgrade") != "" }
