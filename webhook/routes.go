@@ -27,7 +27,7 @@ const (
 
 // routes lists the rules behind each path that the chart registers, in the order that they run.
 func (h *handlers) routes() map[string][]step {
-	deadlines, keys, proxy := deadline.Rule{Policy: &h.config.Sync.Rules}, validation.Rule{Kinds: h.config.ExtraKinds()}, newSidecarRule(h.config)
+	deadlines, keys, proxy := deadline.Rule{Policy: &h.config.Sync.Rules}, validation.Rule{Kinds: h.config.ExtraKinds()}, h.sidecarRule()
 	return map[string][]step{
 		"/mutate/applications": {
 			{deadlines.InjectDefaults, unlessAudited(h.deadlinesMode), answerDryRuns},

@@ -1,8 +1,14 @@
 package webhook
 
 import (
-	"github.com/syncgov/syncgov/internal/config"
+	"github.com/syncgov/syncgov/internal/kube/room"
 	"github.com/syncgov/syncgov/internal/rules/sidecar"
 )
 
-func newSidecarRule(cfg *config.Config) sidecar.Rule { return sidecar.Rule(cfg.Sidecars()) }
+func (h *handlers) sidecarRule() sidecar.Rule {
+	rule := sidecar.Rule{Sidecars: h.config.Sidecars()}
+	if h.client != nil {
+		rule.Room = (&room.Reader{Client: h.client}).Read
+	}
+	return rule
+}

@@ -54,6 +54,10 @@ argocd:
 proxy:
   # -- Inject the sidecar into pods with the label `syncgov.io/proxy: enabled`.
   enabled: false
+  # -- The sidecar's `requests` and `limits`, laid over requests of 10m and 32Mi and a limit of 256Mi. They are fitted to each namespace.
+  resources: {}
+  # -- Secrets for pulling its image, each as `{name}`. They are added to the pod, and must be in the pod's namespace.
+  imagePullSecrets: []
 
 replicas:
   # -- Keep the replica count that an autoscaler owns.

@@ -5,7 +5,9 @@ controller:
   initContainers:
     - &sidecar
       name: syncgov-proxy
+      # Name your own image here, and then drop the line after it. This name must never be pulled.
       image: ghcr.io/syncgov/syncgov:0.1.0
+      imagePullPolicy: Never
       restartPolicy: Always
       args:
         - proxy
@@ -20,9 +22,11 @@ controller:
       ports:
         - {name: syncgov-metrics, containerPort: 17445}
       startupProbe:
-        httpGet: {path: /healthz, port: 17445}
+        exec: {command: [/syncgov, proxy, "--probe=127.0.0.1:17445"]}
         periodSeconds: 1
+        timeoutSeconds: 20
         failureThreshold: 120
+      # Nothing fits these to a LimitRange or a quota for you.
       resources:
         requests: {cpu: 10m, memory: 32Mi}
         limits: {memory: 256Mi}
@@ -31,7 +35,7 @@ controller:
         allowPrivilegeEscalation: false
         readOnlyRootFilesystem: true
         capabilities: {drop: [ALL]}
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile: {type: RuntimeDefault} # As the chart's own containers have it. Drop it where you drop theirs.
       volumeMounts:
         - {name: syncgov-proxy, mountPath: /var/run/syncgov}
         # This mount also keeps Kubernetes from giving the sidecar the pod's token.
@@ -48,10 +52,13 @@ controller:
       name: syncgov-proxy-ca
       projected:
         sources:
-          - configMap: {name: kube-root-ca.crt, items: [{key: ca.crt, path: ca.crt}]}
+          - &ca
+            configMap: {name: kube-root-ca.crt, items: [{key: ca.crt, path: ca.crt}]}
+    # Kubernetes gives this volume to every other container that you add, so it has all three files.
     - name: kube-api-access-syncgov
       projected:
         sources:
+          - *ca
           - serviceAccountToken: {path: token, expirationSeconds: 3607}
           - downwardAPI: {items: [{path: namespace, fieldRef: {fieldPath: metadata.namespace}}]}
 

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,13 +15,34 @@ type Sidecars struct {
 	// Enabled honours LabelProxy on pods.
 	Enabled bool
 	Image   Image
-	ArgoCD  ArgoController
+	// Resources holds only what the chart names.
+	Resources corev1.ResourceRequirements
+	ArgoCD    ArgoController
 }
 
 // Image is syncgov's image.
 type Image struct {
 	Name       string
 	PullPolicy corev1.PullPolicy
+	// PullSecrets are named in the pod's own namespace.
+	PullSecrets []string
+}
+
+// DefaultRepository is a name that this project does not own. Whoever takes it must not get to run code.
+const DefaultRepository = "ghcr.io/syncgov/syncgov"
+
+// Unpublished says whether the image has that name, with no digest to vouch for it.
+func (i Image) Unpublished() bool {
+	repository, _, _ := strings.Cut(i.Name, ":")
+	return repository == DefaultRepository && !strings.Contains(i.Name, "@")
+}
+
+// Policy is the pull policy to give a container.
+func (i Image) Policy() corev1.PullPolicy {
+	if i.Unpublished() {
+		return corev1.PullNever
+	}
+	return i.PullPolicy
 }
 
 // ArgoController says what Argo CD's application controller gets, with no label of ours.

@@ -80,6 +80,10 @@ func (g generator) fields() map[string]func() string {
 		`{"sync":{"rules":[{"maxSyncTimeout":%s}]}}`:                      g.duration,
 		`{"sync":{"rules":[{"match":{"destinations":[{"server":%s}]}}]}}`: g.glob,
 	}
+	fields[`{"proxy":{"imagePullSecrets":[{"name":%s}]}}`] = func() string { return strconv.Quote(g.label()) }
+	fields[`{"proxy":{"resources":{"limits":{"memory":%s}}}}`] = func() string {
+		return g.pick("-1", "0.5", strconv.Quote(g.text(3, "1", ".", "-", "Mi", "mi", "MB", " ", "")))
+	}
 	for _, feature := range []string{"keep", "replicas", "storms"} {
 		fields[`{"`+feature+`":{"kinds":%s}}`] = g.kinds
 	}

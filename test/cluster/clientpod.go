@@ -77,11 +77,9 @@ func (p *ClientPod) startSidecar(container gjson.Result) {
 func (p *ClientPod) awaitSidecar() {
 	c, sidecar := p.cluster, p.Sidecar
 	sidecar.expectNoCrash(c.t)
-	probe := sidecar.container.Get("startupProbe.httpGet")
-	port := sidecar.container.Get("ports.#(containerPort==" + probe.Get("port").Raw + ").name").Str
 	c.Await("the sidecar has started", func() bool {
 		sidecar.mustRun(c.t)
-		_, ok := sidecar.Fetch(port, probe.Get("path").Str)
+		_, ok := sidecar.Fetch(sidecar.metricsPort, "/healthz")
 		return ok
 	})
 }

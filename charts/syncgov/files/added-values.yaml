@@ -20,6 +20,8 @@ podSecurityContext:
     type: RuntimeDefault
 proxy:
   enabled: false
+  imagePullSecrets: []
+  resources: {}
 replicas:
   kinds: []
   mode: ""

@@ -14,6 +14,9 @@ import (
 
 // checkSidecars finds the pods that the webhook missed, since it fails open and sees a pod only once.
 func (e *examination) checkSidecars(ctx context.Context) (findings []Finding, err error) {
+	if findings, err = e.waitingForImage(ctx); err != nil {
+		return nil, err
+	}
 	labelled := apiclient.Target{Resource: apiclient.Pods, Namespace: e.namespace, Labels: policy.LabelProxy}
 	seen := map[string]bool{}
 	each := func(pod *object.Object) {
@@ -38,7 +41,7 @@ func (e *examination) checkSidecars(ctx context.Context) (findings []Finding, er
 
 func (e *examination) lacksSidecar(pod *object.Object) []Finding {
 	settings := e.Config.Sidecars()
-	advice, lacks := sidecar.Rule(settings).Lacks(pod)
+	advice, lacks := sidecar.Rule{Sidecars: settings}.Lacks(pod)
 	mode, origin := e.Scope(pod.Namespace).Explain(policy.Feature{}, pod.Labels)
 	finding := Finding{Level: Warning, Object: named(pod.Ref), Message: "It should have the sidecar, and runs without it.", Fix: advice}
 	switch {

@@ -2,7 +2,6 @@ package sidecar
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
+	"github.com/syncgov/syncgov/internal/rules/sidecar/fit"
 )
 
 var initContainersAt = rawjson.Pointer{"spec", "initContainers"}
@@ -20,6 +20,9 @@ var initContainersAt = rawjson.Pointer{"spec", "initContainers"}
 // Options vary what Add does.
 type Options struct {
 	Image policy.Image
+	// Resources are laid over the sidecar's defaults, and then fitted to Room.
+	Resources corev1.ResourceRequirements
+	Room      fit.Room
 	// MountToken is for a manifest, whose containers the API server has yet to give their token.
 	MountToken bool
 	// Renew replaces a sidecar that the pod has already.
@@ -31,6 +34,8 @@ type Change struct {
 	Patch rawjson.Patch
 	// Added names what is new, and Caveats are sentences on what was left out.
 	Added, Caveats []string
+	// refused is true where the pod must go without the sidecar.
+	refused bool
 	// lists are those that the patch has created.
 	lists []string
 }
@@ -44,31 +49,39 @@ func Has(pod *object.Object) bool {
 // that has it, Add does the same for the containers that came later.
 func Add(pod *object.Object, options Options) (Change, error) {
 	var change Change
-	position := slices.IndexFunc(pod.Spec.Get("initContainers").Array(), func(each rawjson.Value) bool { return each.Get("name").Str == Name })
-	if ours := position >= 0 && named(pod.Spec.Get("volumes"), stateVolume).Exists(); Has(pod) && !ours {
+	at := position(pod.Spec.Get("initContainers"), Name)
+	if ours := at >= 0 && named(pod.Spec.Get("volumes"), stateVolume).Exists(); Has(pod) && !ours {
 		return change, nil // Whoever wrote that sidecar has wired it too.
 	}
 	settings, err := policy.ReadProxy(pod.Annotations)
 	if err == nil {
 		err = unfit(pod)
 	}
+	var size size
+	if err == nil && (options.Renew || !written(pod)) {
+		size, err = measure(pod, &options)
+	}
 	if err != nil {
 		return change, err
 	}
 
 	// The sidecar goes first, since init containers may call the API too.
-	sidecar := named(pod.Spec.Get("initContainers"), Name).Raw
-	fresh := position < 0 || options.Renew
+	sidecar := named(pod.Spec.Get("initContainers"), Name)
+	text, fresh := sidecar.Raw, at < 0 || options.Renew
 	if fresh {
-		sidecar = encode(container(pod, options.Image, settings))
+		text = encode(container(pod, options.Image, settings, size))
 		change.Added = append(change.Added, describe(settings))
+		change.addPullSecrets(pod, options.Image)
 	}
-	if fresh || position > 0 {
-		if position >= 0 {
-			change.Patch.Remove(initContainersAt.Child(strconv.Itoa(position)))
+	if fresh || at > 0 {
+		if at >= 0 {
+			change.Patch.Remove(initContainersAt.Child(strconv.Itoa(at)))
 		}
 		change.ensureList(pod.Spec.Get("initContainers"), initContainersAt)
-		change.Patch.Add(initContainersAt.Child("0"), sidecar)
+		change.Patch.Add(initContainersAt.Child("0"), text)
+	}
+	if !fresh && size.changed {
+		change.resize(sidecar, size)
 	}
 	redirected, needsToken := change.redirect(pod, options.MountToken)
 	if !redirected && len(change.Caveats) == 0 {
@@ -78,28 +91,12 @@ func Add(pod *object.Object, options Options) (Change, error) {
 	return change, nil
 }
 
-// unfit finds what would keep the sidecar from starting, and the whole pod with it.
-func unfit(pod *object.Object) error {
-	switch {
-	case len(pod.Spec.Get("containers").Array()) == 0:
-		return errors.New("it has no containers")
-	case pod.Spec.Get("hostNetwork").Bool():
-		return errors.New("with hostNetwork, the sidecar's ports would be the node's")
-	case pod.Spec.Get("os.name").Str == "windows" || rawjson.Member(pod.Spec.Get("nodeSelector"), corev1.LabelOSStable).Str == "windows":
-		return errors.New("the sidecar does not run on Windows")
-	case pod.Annotations.Has(corev1.MirrorPodAnnotationKey):
-		return errors.New("the kubelet runs a static pod from its own file")
-	case !Has(pod) && named(pod.Spec.Get("volumes"), stateVolume).Exists():
-		return fmt.Errorf("it has a volume named %s of its own", stateVolume)
-	}
-	for _, each := range clients(pod) {
-		for _, port := range each.Get("ports.#.containerPort").Array() {
-			if slices.Contains([]int64{APIPort, TunnelPort, MetricsPort}, port.Int()) {
-				return fmt.Errorf("container %s uses port %d, which the sidecar needs", each.name, port.Int())
-			}
+func (c *Change) addPullSecrets(pod *object.Object, image policy.Image) {
+	for _, secret := range image.PullSecrets {
+		if !named(pod.Spec.Get("imagePullSecrets"), secret).Exists() {
+			c.push(pod, rawjson.Pointer{"spec", "imagePullSecrets"}, encode(corev1.LocalObjectReference{Name: secret}))
 		}
 	}
-	return nil
 }
 
 func describe(settings policy.Proxy) string {
@@ -135,7 +132,15 @@ func named(list rawjson.Value, name string) rawjson.Value {
 	return rawjson.Value{}
 }
 
-func encode[T corev1.Container | corev1.Volume | corev1.VolumeMount | corev1.EnvVar](value T) string {
+func position(list rawjson.Value, name string) int {
+	return slices.IndexFunc(list.Array(), func(element rawjson.Value) bool { return element.Get("name").Str == name })
+}
+
+type podPart interface {
+	corev1.Container | corev1.Volume | corev1.VolumeMount | corev1.EnvVar | corev1.ResourceRequirements | corev1.LocalObjectReference
+}
+
+func encode[T podPart](value T) string {
 	text, _ := json.Marshal(value) //nolint:errchkjson // These types always encode.
 	return string(text)
 }

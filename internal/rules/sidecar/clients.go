@@ -27,12 +27,14 @@ type client struct {
 }
 
 // clients points to where each container is once the sidecar is the first init container.
-func clients(pod *object.Object) []client {
+func clients(pod *object.Object) []client { return clientsFrom(pod, 1) }
+
+func clientsFrom(pod *object.Object, firstInit int) []client {
 	var found []client
 	for _, list := range []struct {
 		field string
 		next  int
-	}{{"initContainers", 1}, {"containers", 0}} {
+	}{{"initContainers", firstInit}, {"containers", 0}} {
 		for _, each := range pod.Spec.Get(list.field).Array() {
 			if name := each.Get("name").Str; name != Name {
 				found = append(found, client{each, name, rawjson.Pointer{"spec", list.field, strconv.Itoa(list.next)}})
@@ -42,6 +44,8 @@ func clients(pod *object.Object) []client {
 	}
 	return found
 }
+
+func (c client) isInit() bool { return c.at[1] == "initContainers" }
 
 func (c client) mountAt(dir string) (rawjson.Pointer, rawjson.Value) {
 	for i, mount := range c.Get("volumeMounts").Array() {
@@ -60,9 +64,13 @@ func (c client) redirected() bool {
 
 // obstacle says why a container must go on calling the API server directly, or is "".
 func (c client) obstacle() string {
+	_, account := c.mountAt(AccountDir)
 	switch {
 	case !c.redirected() && (c.variable(HostVariable).Exists() || c.variable(PortVariable).Exists()):
 		return "it sets " + HostVariable + " or " + PortVariable + " itself"
+	// The sidecar's own calls would wait for the mesh's proxy.
+	case c.isInit() && c.runsAsMesh() && account.Exists() && account.Get("name").Str != stateVolume:
+		return "it runs as a mesh's user, to call out before the mesh is up"
 	case slices.ContainsFunc(c.Get("volumeMounts.#.mountPath").Array(), func(at rawjson.Value) bool {
 		return strings.HasPrefix(path.Clean(at.Str), AccountDir+"/")
 	}):
@@ -74,8 +82,7 @@ func (c client) obstacle() string {
 // redirect sends the API calls of each container that has a token to the sidecar. It reports
 // whether any goes there, and whether one needs tokenVolume.
 func (c *Change) redirect(pod *object.Object, mountToken bool) (some, needsToken bool) {
-	all := clients(pod)
-	for _, each := range all {
+	for _, each := range clients(pod) {
 		at, account := each.mountAt(AccountDir)
 		_, original := each.mountAt(originalDir)
 		if obstacle := each.obstacle(); obstacle != "" {
@@ -86,11 +93,8 @@ func (c *Change) redirect(pod *object.Object, mountToken bool) (some, needsToken
 		switch {
 		case original.Exists():
 		case account.Get("name").Str == stateVolume: // Another injector has copied half of a neighbour's mounts.
-			for _, neighbour := range all {
-				if _, mount := neighbour.mountAt(originalDir); mount.Exists() {
-					c.addMount(each, mount.Raw)
-					break
-				}
+			if mount := neighboursToken(pod); mount.Exists() {
+				c.addMount(each, mount.Raw)
 			}
 		case account.Exists():
 			c.Patch.Replace(at.Child("mountPath"), rawjson.Quote(originalDir))
@@ -108,6 +112,16 @@ func (c *Change) redirect(pod *object.Object, mountToken bool) (some, needsToken
 		}
 	}
 	return some, needsToken
+}
+
+// neighboursToken is the first mount of a token that was moved aside.
+func neighboursToken(pod *object.Object) (mount rawjson.Value) {
+	for _, each := range clients(pod) {
+		if _, mount = each.mountAt(originalDir); mount.Exists() {
+			break
+		}
+	}
+	return mount
 }
 
 // setVariable puts it first, so that a later $(NAME) in the container's own variables sees it too.

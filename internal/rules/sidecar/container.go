@@ -2,16 +2,12 @@ package sidecar
 
 import (
 	"path"
-	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
-	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
 // Name is that of the sidecar's container.
@@ -34,13 +30,13 @@ const (
 	originalDir = "/var/run/secrets/syncgov.io/original"
 	stateDir    = "/var/run/syncgov"
 	caFile      = "ca.crt"
-	imageUser   = 65532
+	binary      = "/syncgov"
 )
 
 // Address is that of one of the sidecar's loopback ports.
 func Address(port int) string { return Loopback + ":" + strconv.Itoa(port) }
 
-func container(pod *object.Object, image policy.Image, settings policy.Proxy) corev1.Container {
+func container(pod *object.Object, image policy.Image, settings policy.Proxy, size size) corev1.Container {
 	args := []string{
 		"proxy", "--listen=" + Address(APIPort), "--tunnel=" + Address(TunnelPort), "--metrics=:" + strconv.Itoa(MetricsPort),
 		"--upstream-ca=" + path.Join(AccountDir, caFile), "--state-dir=" + stateDir,
@@ -52,17 +48,17 @@ func container(pod *object.Object, image policy.Image, settings policy.Proxy) co
 	for _, file := range accountFiles(pod) {
 		args = append(args, "--link="+path.Join(originalDir, file))
 	}
-	// The kubelet probes the pod's IP, where only the metrics port listens.
-	healthy := corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(MetricsPort)}}
+	// Not httpGet: a mesh sends what comes to the pod's IP to its own proxy, which starts after this one.
+	healthy := corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{binary, "proxy", "--probe=" + Address(MetricsPort)}}}
 	return corev1.Container{
-		Name: Name, Image: image.Name, ImagePullPolicy: image.PullPolicy, Args: args,
+		Name: Name, Image: image.Name, ImagePullPolicy: image.Policy(), Args: args,
 		RestartPolicy: new(corev1.ContainerRestartPolicyAlways),
 		// The heap is mostly the buffers of open watches, which Go would by default leave as much room again.
-		Env:             []corev1.EnvVar{{Name: "GOGC", Value: "25"}, {Name: "GOMEMLIMIT", Value: "200MiB"}},
+		Env:             []corev1.EnvVar{{Name: "GOGC", Value: "25"}, {Name: heapVariable, Value: size.heap}},
 		Ports:           []corev1.ContainerPort{{Name: "syncgov-metrics", ContainerPort: MetricsPort}},
-		StartupProbe:    &corev1.Probe{ProbeHandler: healthy, PeriodSeconds: 1, FailureThreshold: 120},
-		LivenessProbe:   &corev1.Probe{ProbeHandler: healthy, PeriodSeconds: 20, TimeoutSeconds: 10},
-		Resources:       resources(pod),
+		StartupProbe:    &corev1.Probe{ProbeHandler: healthy, PeriodSeconds: 1, TimeoutSeconds: 20, FailureThreshold: 120},
+		LivenessProbe:   &corev1.Probe{ProbeHandler: healthy, PeriodSeconds: 60, TimeoutSeconds: 20}, // Each run starts a process.
+		Resources:       size.resources,
 		SecurityContext: securityContext(pod),
 		VolumeMounts: []corev1.VolumeMount{
 			{Name: stateVolume, MountPath: stateDir},
@@ -70,44 +66,4 @@ func container(pod *object.Object, image policy.Image, settings policy.Proxy) co
 			{Name: caVolume, MountPath: AccountDir, ReadOnly: true},
 		},
 	}
-}
-
-func securityContext(pod *object.Object) *corev1.SecurityContext {
-	restricted := &corev1.SecurityContext{
-		RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
-		Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-	}
-	// Only a pod of root needs a user named. OpenShift refuses one that it did not choose.
-	if pod.Spec.Get("securityContext.runAsUser").Raw == "0" {
-		restricted.RunAsUser = new(int64(imageUser))
-	}
-	return restricted
-}
-
-// resources follow the pod's other containers, so that it still fits a quota that demands CPU
-// limits, and a Guaranteed pod stays one.
-func resources(pod *object.Object) corev1.ResourceRequirements {
-	if pod.Spec.Get("resources").IsObject() { // The pod has one budget for all its containers.
-		return corev1.ResourceRequirements{}
-	}
-	own := corev1.ResourceRequirements{
-		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("32Mi")},
-		Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("256Mi")},
-	}
-	others := pod.Spec.Get("containers").Array()
-	if !slices.ContainsFunc(others, func(other rawjson.Value) bool { return !other.Get("resources.limits.cpu").Exists() }) {
-		own.Limits[corev1.ResourceCPU] = resource.MustParse("250m")
-	}
-	if !slices.ContainsFunc(others, mayBurst) {
-		own.Requests = own.Limits
-	}
-	return own
-}
-
-func mayBurst(container rawjson.Value) bool {
-	return slices.ContainsFunc([]string{"cpu", "memory"}, func(name string) bool {
-		limit, request := container.Get("resources.limits."+name), container.Get("resources.requests."+name)
-		return !limit.Exists() || request.Exists() && request.String() != limit.String()
-	})
 }

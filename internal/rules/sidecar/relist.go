@@ -15,7 +15,7 @@ const RelistVariable = "ARGOCD_CLUSTER_CACHE_WATCH_RESYNC_DURATION"
 
 // setRelistInterval sets RelistVariable on Argo CD's controller, unless the pod may set it itself.
 func (c *Change) setRelistInterval(pod *object.Object, interval time.Duration) {
-	containers := slices.DeleteFunc(clients(pod), func(each client) bool { return each.at[1] != "containers" })
+	containers := slices.DeleteFunc(clients(pod), client.isInit)
 	if len(containers) == 0 {
 		return
 	}

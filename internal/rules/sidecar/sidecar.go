@@ -13,11 +13,16 @@ import (
 	"github.com/syncgov/syncgov/internal/rawjson"
 	"github.com/syncgov/syncgov/internal/report"
 	"github.com/syncgov/syncgov/internal/rules"
+	"github.com/syncgov/syncgov/internal/rules/sidecar/fit"
 	"github.com/syncgov/syncgov/internal/rules/validation"
 )
 
 // Rule injects the sidecar. The zero Rule does nothing.
-type Rule policy.Sidecars
+type Rule struct {
+	policy.Sidecars
+	// Room says what a namespace allows a new pod of a controller. It may wait. Nil allows anything.
+	Room func(namespace string, owner object.Ref) (fit.Room, error)
+}
 
 // wants says whether the webhook, when it enforces, gives a pod the sidecar.
 func (r Rule) wants(pod *object.Object) bool {
@@ -39,10 +44,11 @@ func (r Rule) Lacks(pod *object.Object) (advice string, lacks bool) {
 	if !r.wants(pod) {
 		return "Set the chart's proxy.enabled, and then restart the pod.", true
 	}
-	if _, err := Add(pod, Options{Image: r.Image}); err != nil {
+	if _, err := Add(pod, Options{Image: r.Image, Resources: r.Resources}); err != nil {
 		return fmt.Sprintf("It cannot be injected: %v.", err), true
 	}
-	return "It was created while syncgov was down or not set to inject. Restart the pod, or use syncgov inject.", true
+	return "It was created while syncgov was down or not set to inject, or had no room under a LimitRange or quota, which an InvalidSetting Event " +
+		"would say. Restart the pod, or use syncgov inject.", true
 }
 
 // Inject adds the sidecar to a new pod, and sets the relist interval of Argo CD's controller.
@@ -57,15 +63,33 @@ func (r Rule) Inject(req *rules.Request) rules.Result {
 		if problems := policy.Validate(pod.Labels, pod.Annotations); len(problems) > 0 && !controllerOf(pod).Exists() {
 			return validation.Refuse(problems)
 		}
-		var err error
-		if change, err = Add(pod, Options{Image: r.Image}); err != nil {
-			change.Caveats = []string{fmt.Sprintf("The pod runs without the sidecar: %v.", err)}
-		}
+		change = r.add(pod)
 	}
 	if interval := r.ArgoCD.RelistInterval; interval != nil && r.ArgoCD.Is(pod) {
 		change.setRelistInterval(pod, *interval)
 	}
 	return rules.Result{Patch: change.Patch, Notice: change.notice(pod)}
+}
+
+// add leaves a pod without the sidecar wherever the sidecar could stop it. The API server calls
+// again when a later webhook has changed the pod, and the answer may then be another.
+func (r Rule) add(pod *object.Object) (change Change) {
+	options, err := Options{Image: r.Image, Resources: r.Resources}, error(nil)
+	if r.Room != nil && !written(pod) {
+		if options.Room, err = r.Room(pod.Namespace, ownerOf(pod)); err != nil {
+			err = fmt.Errorf("its namespace's LimitRanges and quotas cannot be read: %w", err)
+		}
+	}
+	if err == nil {
+		change, err = Add(pod, options)
+	}
+	if err != nil && !written(pod) {
+		change = Change{Caveats: []string{fmt.Sprintf("The pod runs without the sidecar: %v.", err)}, refused: true}
+		if Has(pod) {
+			change.withdraw(pod)
+		}
+	}
+	return change
 }
 
 func (c *Change) notice(pod *object.Object) report.Notice {
@@ -74,20 +98,32 @@ func (c *Change) notice(pod *object.Object) report.Notice {
 	case len(c.Added) > 0:
 		rest := strings.TrimSpace(strings.Join(c.Added, ", and ") + ". " + notice.Message)
 		notice.Message, notice.AuditMessage = "Added "+rest, "Would add "+rest
-	case len(c.Caveats) > 0 && !Has(pod): // With the sidecar there, an earlier call has said the same.
+		if c.refused {
+			notice.Reason = report.InvalidSetting
+		}
+	case c.refused || len(c.Caveats) > 0 && !Has(pod): // With the sidecar there, an earlier call has said the same.
 		notice.Reason = report.InvalidSetting
 	default:
 		return report.Notice{}
 	}
 	notice.Occasion = notice.Message
 	// A pod with a generated name has none yet.
-	if owner := controllerOf(pod); owner.Exists() && pod.Name == "" {
-		notice.Object = object.Ref{
-			APIVersion: owner.Get("apiVersion").Str, Kind: owner.Get("kind").Str,
-			Namespace: pod.Namespace, Name: owner.Get("name").Str, UID: types.UID(owner.Get("uid").Str),
-		}
+	if pod.Name == "" {
+		notice.Object = ownerOf(pod)
 	}
 	return notice
+}
+
+// ownerOf is the zero Ref for a pod without a controller.
+func ownerOf(pod *object.Object) object.Ref {
+	owner := controllerOf(pod)
+	if !owner.Exists() {
+		return object.Ref{}
+	}
+	return object.Ref{
+		APIVersion: owner.Get("apiVersion").Str, Kind: owner.Get("kind").Str,
+		Namespace: pod.Namespace, Name: owner.Get("name").Str, UID: types.UID(owner.Get("uid").Str),
+	}
 }
 
 func controllerOf(o *object.Object) rawjson.Value { return o.Owners.Get("#(controller==true)") }

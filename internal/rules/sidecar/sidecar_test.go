@@ -26,9 +26,9 @@ const (
 )
 
 func everything() Rule {
-	return Rule{Enabled: true, Image: policy.Image{Name: "syncgov:1"}, ArgoCD: policy.ArgoController{
+	return Rule{Sidecars: policy.Sidecars{Enabled: true, Image: policy.Image{Name: "syncgov:1"}, ArgoCD: policy.ArgoController{
 		Namespace: "argocd", Selector: labels.SelectorFromSet(labels.Set{"app": "controller"}), BoundCalls: true, RelistInterval: new(time.Duration(0)),
-	}}
+	}}}
 }
 
 func pod(metadata, spec string) string {
@@ -58,7 +58,7 @@ func TestWhoGetsTheSidecar(t *testing.T) {
 		{everything(), "namespace: shop, labels: {app: controller}", false},
 		{everything(), "namespace: argocd, labels: {app: controller, syncgov.io/proxy: disabled}", false},
 		{Rule{}, optIn, false},
-		{Rule{Enabled: true}, controller, false},
+		{Rule{Sidecars: policy.Sidecars{Enabled: true}}, controller, false},
 	} {
 		patched, _ := inject(t, c.rule, pod(c.metadata, plain))
 		assert.Equal(t, c.want, Has(&patched), c.metadata)
@@ -120,11 +120,19 @@ func TestContainersThatAreLeftAlone(t *testing.T) {
 }
 
 func TestPodsThatTheSidecarWouldStop(t *testing.T) {
+	const affinity = "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [" +
+		"{matchExpressions: [{key: kubernetes.io/%s, operator: In, values: [%s]}]}]}}}"
+	portable, _ := inject(t, everything(), pod(optIn, plain+", "+fmt.Sprintf(affinity, "arch", "amd64, s390x")))
+	assert.True(t, Has(&portable))
 	for spec, want := range map[string]string{
-		plain + ", hostNetwork: true":                              "hostNetwork",
-		plain + ", nodeSelector: {kubernetes.io/os: windows}":      "Windows",
-		plain + ", volumes: [{name: syncgov-proxy}]":               "of its own",
-		"containers: [{name: a, ports: [{containerPort: 17445}]}]": "uses port 17445",
+		plain + ", hostNetwork: true":                                "hostNetwork",
+		plain + ", nodeSelector: {kubernetes.io/os: windows}":        "Windows",
+		plain + ", os: {name: windows}":                              "Windows",
+		plain + ", " + fmt.Sprintf(affinity, "os", "linux, windows"): "Windows",
+		plain + ", " + fmt.Sprintf(affinity, "arch", "mips"):         "not built for [mips]",
+		plain + ", volumes: [{name: syncgov-proxy-ca}]":              "of its own",
+		plain + ", volumes: [{name: syncgov-proxy}]":                 "of its own",
+		"containers: [{name: a, ports: [{containerPort: 17445}]}]":   "uses port 17445",
 		"": "no containers",
 	} {
 		patched, result := inject(t, everything(), pod(optIn, spec))
