@@ -19,7 +19,7 @@ const (
 	relistingResult = "used %d Secrets, was sent %f MiB, peaked at %f MiB\n"
 )
 
-// relistSecrets models a controller such as Reflector: it lists all Secrets again and again, in
+// relistSecrets models a controller that lists all Secrets again and again, in
 // uncompressed JSON, and keeps those that it has a use for.
 func relistSecrets([]string) error {
 	config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))

@@ -32,6 +32,7 @@ func measureSidecar(t cluster.T, s scale, results *report) {
 	b.AsController("controller")
 
 	b.measureWrite()
+	b.measureFloods()
 	b.grow(s.argoSecrets)
 	smallList, smallPeak, _ := b.streamList()
 	b.measureArgoCD()
@@ -106,7 +107,8 @@ func (b *sidecarBench) saving(measure, unit string, ours, theirs float64) {
 		fmt.Sprintf("%.1f× less", theirs/ours))
 }
 
-// measureArgoCD shortens stock Argo CD's relist period from 10m, and watches both for that long.
+// measureArgoCD shortens stock Argo CD's relist period from 10m, and watches it for that long: as it
+// is, without relists, and with the sidecar, whose own CPU counts.
 func (b *sidecarBench) measureArgoCD() {
 	stock, period := manifests.ArgoController(), b.scale.pollPeriod
 	stock.Labels, stock.Env = append(stock.Labels, "syncgov.io/mode=off"), []string{sidecar.RelistVariable + "=" + period.String()}
@@ -126,10 +128,20 @@ func (b *sidecarBench) measureArgoCD() {
 		return cpuDuring(func() { time.Sleep(period) }, pids...).Seconds()
 	}
 	theirs := overOnePeriod("stock")
-	argo.StartController(cluster.ArgoOptions{Pod: manifests.ArgoController().String()})
-	ours := overOnePeriod("governed")
+	direct := manifests.ArgoController()
+	direct.Labels = append(direct.Labels, "syncgov.io/proxy=disabled")
+	argo.StartController(cluster.ArgoOptions{Pod: direct.String()})
+	require.Nil(b.t, argo.ControllerPod.Sidecar)
+	withoutRelists := overOnePeriod("direct")
+	stock.Labels = manifests.ArgoController().Labels // The interval that the pod sets itself wins.
+	argo.StartController(cluster.ArgoOptions{Pod: stock.String()})
+	proxied := overOnePeriod("proxied")
 	argo.StopController()
-	b.saving(fmt.Sprintf("CPU of Argo CD and the API server over a relist period of %s, %d Secrets", period, b.secrets), "s", ours, theirs)
+
+	name := fmt.Sprintf(": CPU of Argo CD and the API server over a relist period of %s, %d Secrets", period, b.secrets)
+	seconds, beside := func(s float64) string { return fmt.Sprintf("%.2f s", s) }, fmt.Sprintf("%.2f s, stock", theirs)
+	b.results.add("`relistInterval: off`, no sidecar"+name, seconds(withoutRelists), beside, fmt.Sprintf("%.1f× less", theirs/withoutRelists))
+	b.results.add("The sidecar, relists on"+name, seconds(proxied), beside, fmt.Sprintf("%.2f×", proxied/theirs))
 }
 
 func cpuDuring(work func(), pids ...int) (used time.Duration) {

@@ -3,9 +3,11 @@ package sidecar
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -129,4 +131,48 @@ func TestASelectorTouchesNothingElse(t *testing.T) {
 
 	assert.InDelta(t, 1, pod.Sidecar.Metric("syncgov_proxy_calls_total", "verb=list", "resource=secrets"), 0)
 	assert.Positive(t, pod.Sidecar.Metric("syncgov_proxy_response_bytes_total", "verb=list", "resource=configmaps"))
+}
+
+func TestAnInformerRecoversFromAWatchThatIsNeverAnswered(t *testing.T) {
+	for how, fault := range map[filling]func(*cluster.Proxy, func(*http.Request) bool){byList: (*cluster.Proxy).Withhold, byStreamingList: (*cluster.Proxy).Stall} {
+		t.Run(string(how), func(t *testing.T) {
+			c := begin(t)
+			selected, front := "mirror="+c.Namespace, c.NewProxy()
+			c.Create(cluster.Secrets, secret("a", selected))
+			fault(front, func(r *http.Request) bool { return r.URL.Query().Has("watch") && front.Withheld.Load() == 0 })
+			pod := c.RunPod(client("syncgov.io/callTimeout=2s", "syncgov.io/watchSelectors=secrets: "+selected).String(), front)
+			events := inform(t, coreclient.NewForConfigOrDie(pod.Config("main")), how)
+			c.Await("the watch hangs", func() bool { return front.Withheld.Load() > 0 })
+			c.Create(cluster.Secrets, secret("b", selected))
+			c.Await("the informer sees both", func() bool { return slices.Equal(events(), []string{"added a", "added b"}) })
+			assert.Positive(t, pod.Sidecar.Metric("syncgov_proxy_deadlines_exceeded_total", "verb=watch"))
+		})
+	}
+}
+
+func TestAQuietStreamingListOutlastsTheTimeout(t *testing.T) {
+	for _, format := range []string{runtime.ContentTypeJSON, runtime.ContentTypeProtobuf} {
+		t.Run(format, func(t *testing.T) {
+			c := begin(t)
+			pod := c.RunPod(client("syncgov.io/callTimeout=2s").String(), nil)
+			config := pod.Config("main")
+			config.ContentType = format
+			var stream watch.Interface
+			c.Await("the initial events have ended", func() bool { // A busy API server may itself miss so short a limit.
+				var err error
+				stream, err = coreclient.NewForConfigOrDie(config).Secrets(c.Namespace).Watch(t.Context(), metav1.ListOptions{
+					SendInitialEvents: new(true), AllowWatchBookmarks: true, ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan,
+				})
+				return err == nil && (<-stream.ResultChan()).Type == watch.Bookmark
+			})
+			c.Throughout(3*time.Second, "the watch stays open", func() bool {
+				select {
+				case _, open := <-stream.ResultChan():
+					return open
+				default:
+					return true
+				}
+			})
+		})
+	}
 }
