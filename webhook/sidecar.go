@@ -5,8 +5,8 @@ import (
 	"github.com/syncgov/syncgov/internal/rules/sidecar"
 )
 
-func (h *handlers) sidecarRule() sidecar.Rule {
-	rule := sidecar.Rule{Sidecars: h.config.Sidecars()}
+func (h *handlers) sidecarRule() sidecar.Injector {
+	rule := sidecar.Injector{Rule: sidecar.Rule(h.config.Sidecars())}
 	if h.client != nil {
 		rule.Room = (&room.Reader{Client: h.client}).Read
 	}

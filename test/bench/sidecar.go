@@ -25,14 +25,17 @@ type sidecarBench struct {
 	secrets int
 }
 
-func measureSidecar(t cluster.T, s scale, results *report) {
+func startSidecarBench(t cluster.T, s scale, results *report) *sidecarBench {
 	admin := cluster.Start(t, cluster.Options{Bare: true})
 	admin.Install(cluster.InstallOptions{Direct: true, Values: "{replicaCount: 1, proxy: {enabled: true}, argocd: {boundCalls: true, relistInterval: 'off'}}"})
 	b := &sidecarBench{Cluster: admin.NewNamespace(), t: t, scale: s, results: results}
 	b.AsController("controller")
+	return b
+}
 
+func measureSidecar(t cluster.T, s scale, results *report) {
+	b := startSidecarBench(t, s, results)
 	b.measureWrite()
-	b.measureFloods()
 	b.grow(s.argoSecrets)
 	smallList, smallPeak, _ := b.streamList()
 	b.measureArgoCD()

@@ -1,4 +1,4 @@
-{{- if include "syncgov.proxy.on" . }}
+{{- if and (include "syncgov.on" .) (include "syncgov.proxy.on" .) }}
 {{- $name := printf "%s-proxy" (include "syncgov.name" .) }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -41,7 +41,7 @@ func (e *examination) checkSidecars(ctx context.Context) (findings []Finding, er
 
 func (e *examination) lacksSidecar(pod *object.Object) []Finding {
 	settings := e.Config.Sidecars()
-	advice, lacks := sidecar.Rule{Sidecars: settings}.Lacks(pod)
+	advice, lacks := sidecar.Rule(settings).Lacks(pod)
 	mode, origin := e.Scope(pod.Namespace).Explain(policy.Feature{}, pod.Labels)
 	finding := Finding{Level: Warning, Object: named(pod.Ref), Message: "It should have the sidecar, and runs without it.", Fix: advice}
 	switch {

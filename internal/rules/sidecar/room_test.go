@@ -16,7 +16,7 @@ import (
 	"github.com/syncgov/syncgov/internal/rules/sidecar/fit"
 )
 
-func underQuota(memoryLimits string) Rule {
+func underQuota(memoryLimits string) Injector {
 	rule, quota := everything(), corev1.ResourceQuota{}
 	quota.Name, quota.Status.Hard = "team", corev1.ResourceList{corev1.ResourceLimitsMemory: resource.MustParse(memoryLimits)}
 	rule.Room = func(string, object.Ref) (fit.Room, error) {

@@ -17,10 +17,13 @@ import (
 	"github.com/syncgov/syncgov/internal/rules/validation"
 )
 
-// Rule injects the sidecar. The zero Rule does nothing.
-type Rule struct {
-	policy.Sidecars
-	// Room says what a namespace allows a new pod of a controller. It may wait. Nil allows anything.
+// Rule says which pods get the sidecar. The zero Rule gives it to none.
+type Rule policy.Sidecars
+
+// Injector applies a Rule to new pods.
+type Injector struct {
+	Rule
+	// Room says what a namespace allows a new pod of an owner. It may wait. Nil allows anything.
 	Room func(namespace string, owner object.Ref) (fit.Room, error)
 }
 
@@ -52,7 +55,7 @@ func (r Rule) Lacks(pod *object.Object) (advice string, lacks bool) {
 }
 
 // Inject adds the sidecar to a new pod, and sets the relist interval of Argo CD's controller.
-func (r Rule) Inject(req *rules.Request) rules.Result {
+func (r Injector) Inject(req *rules.Request) rules.Result {
 	pod := &req.After
 	if req.Operation != admissionv1.Create || pod.Kind != "Pod" {
 		return rules.Result{}
@@ -73,7 +76,7 @@ func (r Rule) Inject(req *rules.Request) rules.Result {
 
 // add leaves a pod without the sidecar wherever the sidecar could stop it. The API server calls
 // again when a later webhook has changed the pod, and the answer may then be another.
-func (r Rule) add(pod *object.Object) (change Change) {
+func (r Injector) add(pod *object.Object) (change Change) {
 	options, err := Options{Image: r.Image, Resources: r.Resources}, error(nil)
 	if r.Room != nil && !written(pod) {
 		if options.Room, err = r.Room(pod.Namespace, ownerOf(pod)); err != nil {

@@ -25,8 +25,8 @@ const (
 	plain      = "containers: [{name: main, " + token + "}]"
 )
 
-func everything() Rule {
-	return Rule{Sidecars: policy.Sidecars{Enabled: true, Image: policy.Image{Name: "syncgov:1"}, ArgoCD: policy.ArgoController{
+func everything() Injector {
+	return Injector{Rule: Rule{Enabled: true, Image: policy.Image{Name: "syncgov:1"}, ArgoCD: policy.ArgoController{
 		Namespace: "argocd", Selector: labels.SelectorFromSet(labels.Set{"app": "controller"}), BoundCalls: true, RelistInterval: new(time.Duration(0)),
 	}}}
 }
@@ -36,7 +36,7 @@ func pod(metadata, spec string) string {
 }
 
 // inject also checks that a second call changes nothing.
-func inject(t *testing.T, rule Rule, manifest string) (object.Object, rules.Result) {
+func inject(t *testing.T, rule Injector, manifest string) (object.Object, rules.Result) {
 	t.Helper()
 	req := ruletest.Create(t, manifest)
 	result := rule.Inject(req)
@@ -48,7 +48,7 @@ func inject(t *testing.T, rule Rule, manifest string) (object.Object, rules.Resu
 
 func TestWhoGetsTheSidecar(t *testing.T) {
 	for _, c := range []struct {
-		rule     Rule
+		rule     Injector
 		metadata string
 		want     bool
 	}{
@@ -57,8 +57,8 @@ func TestWhoGetsTheSidecar(t *testing.T) {
 		{everything(), "name: web", false},
 		{everything(), "namespace: shop, labels: {app: controller}", false},
 		{everything(), "namespace: argocd, labels: {app: controller, syncgov.io/proxy: disabled}", false},
-		{Rule{}, optIn, false},
-		{Rule{Sidecars: policy.Sidecars{Enabled: true}}, controller, false},
+		{Injector{}, optIn, false},
+		{Injector{Rule: Rule{Enabled: true}}, controller, false},
 	} {
 		patched, _ := inject(t, c.rule, pod(c.metadata, plain))
 		assert.Equal(t, c.want, Has(&patched), c.metadata)
@@ -188,12 +188,12 @@ func TestTheRelistInterval(t *testing.T) {
 func TestLacks(t *testing.T) {
 	injected, _ := inject(t, everything(), pod(optIn, plain))
 	for _, c := range []struct {
-		rule           Rule
+		rule           Injector
 		manifest, want string
 	}{
 		{everything(), pod(optIn, plain), "Restart the pod"},
 		{everything(), pod(controller, plain), "Restart the pod"},
-		{Rule{}, pod(optIn, plain), "proxy.enabled"},
+		{Injector{}, pod(optIn, plain), "proxy.enabled"},
 		{everything(), injected.Document.Raw, ""},
 		{everything(), pod("name: web", plain), ""},
 		{everything(), "{metadata: {" + optIn + "}, status: {phase: Succeeded}}", ""},
