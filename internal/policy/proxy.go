@@ -17,9 +17,6 @@ const defaultCallTimeout = 90 * time.Second
 // MaxWatchSelectorsBytes limits AnnotationWatchSelectors.
 const MaxWatchSelectorsBytes = 4096
 
-// proxyEnabledSpellings are the values of LabelProxy that the chart's selector sends to the webhook.
-var proxyEnabledSpellings = []string{"enabled", "Enabled", "ENABLED", "true"}
-
 var proxyKeys = []knownKey{
 	{key: LabelProxy, place: InLabels, check: checker(ParseProxyLabel)},
 	{key: AnnotationCallTimeout, place: InAnnotations, check: checker(ParseLimit)},
@@ -28,10 +25,10 @@ var proxyKeys = []knownKey{
 
 // ParseProxyLabel says whether a value of LabelProxy asks for the sidecar.
 func ParseProxyLabel(text string) (enabled bool, err error) {
-	switch {
-	case slices.Contains(proxyEnabledSpellings, text):
+	switch word(text) {
+	case "enabled", "true":
 		return true, nil
-	case slices.Contains([]string{"disabled", "false", "off"}, word(text)):
+	case "disabled", "false", "off":
 		return false, nil
 	}
 	return false, fmt.Errorf("%s is not a choice; write enabled or disabled", shown(text))

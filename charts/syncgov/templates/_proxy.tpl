@@ -9,7 +9,8 @@
   objectSelector:
     matchExpressions:
       {{- include "syncgov.notOff" . | nindent 6 }}
-      - {key: syncgov.io/proxy, operator: In, values: [enabled, Enabled, ENABLED, "true"]}
+      - {key: syncgov.io/proxy, operator: Exists}
+      - {key: syncgov.io/proxy, operator: NotIn, values: [disabled, Disabled, DISABLED, "false"]}
 {{- end }}
 {{- /* YAML reads an unquoted off as false, and that and 0 are values too. */}}
 {{- $relists := not (has (toString .Values.argocd.relistInterval) (list "" "<nil>")) }}
