@@ -1,0 +1,35 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/syncgov/syncgov/internal/gitops/flux"
+)
+
+// Flux is the check of HelmReleases and Kustomizations. A cluster without their CRDs gets no line for it.
+const Flux Check = "flux"
+
+func (e *examination) checkFlux(ctx context.Context) (findings []Finding, err error) {
+	found, err := e.Inventory.Flux(ctx, e.namespace)
+	if err != nil || !found.Served() {
+		return nil, err
+	}
+	statuses := found.Judge(func(r *flux.Resource) bool { return e.namespace == "" || r.Namespace == e.namespace }, e.now)
+	for _, status := range statuses {
+		finding := Finding{Level: Info, Object: status.Key.String(), Message: status.Sentence(e.now), Fix: status.Fix}
+		if status.NeedsAttention() {
+			finding.Level = Warning
+		}
+		if status.State != flux.Ready {
+			findings = append(findings, finding)
+		}
+	}
+	for _, unread := range found.Unread {
+		findings = append(findings, Finding{Level: Skipped, Message: unread})
+	}
+	if len(findings) == 0 {
+		findings = []Finding{{Level: OK, Message: fmt.Sprintf("Every HelmRelease and Kustomization is ready. There are %d.", len(statuses))}}
+	}
+	return findings, nil
+}

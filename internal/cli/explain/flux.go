@@ -1,0 +1,31 @@
+package explain
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/syncgov/syncgov/internal/gitops/flux"
+)
+
+const fluxNote = "syncgov ends nothing of Flux's, which has timeouts of its own. It governs the objects that this deploys, each by its own labels and its namespace's."
+
+func (s *subject) isFlux() bool { return slices.Contains(flux.Kinds, s.kind.GroupKind) }
+
+// flux is nil for other kinds.
+func (s *subject) flux(ctx context.Context) (*flux.Status, error) {
+	if !s.isFlux() {
+		return nil, nil
+	}
+	found, err := s.cluster.Flux(ctx, s.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	own := flux.Decode(&s.Object)
+	found.Add(own)
+	return &found.Judge(func(r *flux.Resource) bool { return r == own }, s.now)[0], nil
+}
+
+func fluxLines(status *flux.Status, now time.Time) []string {
+	return []string{status.Sentence(now), status.Fix}
+}

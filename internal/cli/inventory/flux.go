@@ -1,0 +1,55 @@
+package inventory
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/syncgov/syncgov/internal/gitops/flux"
+	"github.com/syncgov/syncgov/internal/kube/apiclient"
+	"github.com/syncgov/syncgov/internal/object"
+)
+
+// Flux is the HelmReleases and Kustomizations of a cluster.
+type Flux struct {
+	*flux.Set
+	// Read has the collections that were listed, by kind. Unread has a sentence for each that could not be.
+	Read   map[string]apiclient.Target
+	Unread []string
+}
+
+// Served is false for a cluster without Flux's CRDs.
+func (f *Flux) Served() bool { return len(f.Read)+len(f.Unread) > 0 }
+
+// Flux reads all namespaces, since a chain of dependencies can lead anywhere. A tenant gets the given one.
+func (s *Inventory) Flux(ctx context.Context, namespace string) (*Flux, error) {
+	kinds, err := s.Kinds()
+	if err != nil {
+		return nil, err
+	}
+	found := &Flux{Set: flux.NewSet(), Read: map[string]apiclient.Target{}}
+	for _, wanted := range flux.Kinds {
+		kind, served := kinds.Of(wanted)
+		if !served {
+			continue
+		}
+		target, add := kind.Resource.In(""), func(o *object.Object) { found.Add(flux.Decode(o)) }
+		_, err := s.Client.List(ctx, target, add)
+		if apierrors.IsForbidden(err) && namespace != "" {
+			target.Namespace = namespace
+			found.Limit(kind.Kind, namespace)
+			_, err = s.Client.List(ctx, target, add)
+		}
+		switch {
+		case apierrors.IsForbidden(err):
+			found.Limit(kind.Kind, "")
+			found.Unread = append(found.Unread, fmt.Sprintf("You may not list Flux's %ss, so they were not looked at.", kind.Kind))
+		case err != nil:
+			return nil, fmt.Errorf("listing Flux's %ss: %w", kind.Kind, err)
+		default:
+			found.Read[kind.Kind] = target
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,39 @@
+package flux
+
+import (
+	"fmt"
+	"strings"
+)
+
+func (r *Resource) controller() string {
+	if r.Kind == Kustomization.Kind {
+		return "kustomize-controller"
+	}
+	return "helm-controller"
+}
+
+func (r *Resource) checkController() string {
+	return fmt.Sprintf("Flux's %s is down, hung or busy. Start or restart it: kubectl get pods -A -l app=%[1]s", r.controller())
+}
+
+// kubectl starts a command. The group is there because other projects have kinds of these names.
+func (r *Resource) kubectl(verb string) string {
+	group := HelmRelease.Group
+	if r.Kind == Kustomization.Kind {
+		group = Kustomization.Group
+	}
+	return fmt.Sprintf("kubectl %s -n %s %s.%s %s", verb, r.Namespace, strings.ToLower(r.Kind), group, r.Name)
+}
+
+// request does what `flux reconcile` does. Flux takes any value that it has not handled yet.
+func (r *Resource) request(annotations ...string) string {
+	command := r.kubectl("annotate --overwrite")
+	for _, name := range annotations {
+		command += " reconcile.fluxcd.io/" + name + "=" + r.resourceVersion
+	}
+	return command
+}
+
+func (r *Resource) setSuspend(suspend bool) string {
+	return fmt.Sprintf(`%s --type=merge -p '{"spec":{"suspend":%t}}'`, r.kubectl("patch"), suspend)
+}
