@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules"
@@ -12,29 +13,39 @@ type modeFunc func(*rules.Request) policy.Mode
 
 func (h *handlers) scope(req *rules.Request) policy.Scope { return h.config.Scope(req.Namespace) }
 
-// covered is false for a subresource, and for an Application or a workload that the chart's selector leaves out.
-func (h *handlers) covered(req *rules.Request) bool {
-	narrowed := req.IsApplication() || h.isWorkload(req)
-	return req.After.Exists() && req.Subresource == "" && (!narrowed || h.config.Selector.Matches(req.After.Labels))
+// subject is false for a write that leaves no object, and for one to a subresource.
+func subject(req *rules.Request) (config.Subject, bool) {
+	return config.SubjectOf(req.Resource, &req.After, req.Namespace), req.After.Exists() && req.Subresource == ""
 }
 
-// generalMode is for the rules that have no mode of their own.
-func (h *handlers) generalMode(req *rules.Request) policy.Mode {
-	if !h.covered(req) {
+func (h *handlers) modeOf(part policy.Part, req *rules.Request) policy.Mode {
+	written, whole := subject(req)
+	if !whole {
 		return policy.Off
 	}
-	return h.scope(req).Mode(policy.Feature{}, req.After.Labels)
+	mode, _ := h.config.ModeOf(part, written)
+	return mode
 }
+
+func (h *handlers) covered(req *rules.Request) bool {
+	written, whole := subject(req)
+	return whole && h.config.LeftOut(policy.Replicas, written) == ""
+}
+
+// generalMode is for the rules that have no mode or reach of their own.
+func (h *handlers) generalMode(req *rules.Request) policy.Mode { return h.modeOf(policy.General, req) }
+
+func (h *handlers) keepMode(req *rules.Request) policy.Mode { return h.modeOf(policy.Keep, req) }
 
 func (h *handlers) deadlinesMode(req *rules.Request) policy.Mode {
-	if !h.covered(req) {
+	if written, whole := subject(req); !whole || h.config.LeftOut(policy.General, written) != "" {
 		return policy.Off
 	}
-	subject := policy.Subject{Labels: req.After.Labels}
+	app := policy.Subject{Labels: req.After.Labels}
 	if len(h.config.Sync.Rules.List) > 0 { // Only a rule reads the rest.
-		subject = argocd.Subject(&req.After)
+		app = argocd.Subject(&req.After)
 	}
-	return h.config.Sync.Rules.Mode(&subject, h.scope(req))
+	return h.config.Sync.Rules.Mode(&app, h.scope(req))
 }
 
 // always is for a rule that only follows up on others.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/syncgov/syncgov/internal/cli/check"
-	"github.com/syncgov/syncgov/internal/policy"
+	"github.com/syncgov/syncgov/internal/config"
 )
 
 func newCheck() *cobra.Command {
@@ -17,7 +17,7 @@ func newCheck() *cobra.Command {
 		Use:   "check FILE|DIR|-...",
 		Short: "Find mistakes in syncgov's labels and annotations, with no cluster",
 		Long: "Find syncgov.io/ labels and annotations in YAML or JSON manifests that are misspelt, have an invalid value,\n" +
-			"or do nothing on the kind that they are on.\n\n" +
+			"or do nothing where they are. Patches for Flux and Kustomize are read too.\n\n" +
 			"With --compare, take two renders of one chart and list the fields that differ, such as a generated password,\n" +
 			"with the syncgov.io/keep annotation for each object. No value is printed.\n\n" +
 			"Exits 1 if there is a problem.",
@@ -26,13 +26,12 @@ func newCheck() *cobra.Command {
 	}
 	output := addOutputFlag(cmd)
 	compare := cmd.Flags().Bool("compare", false, "List the fields that differ between two renders of one chart")
-	valuesFiles := addValuesFlag(cmd, "Values files of syncgov's chart, for its keep.kinds, storms.kinds and replicas.kinds")
+	valuesFiles := addValuesFlag(cmd, "Values files of syncgov's chart, for the kinds and namespaces that it covers")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		planned, err := readValues(*valuesFiles)
-		var kinds policy.ExtraKinds
-		if planned != nil {
-			kinds = planned.ExtraKinds()
+		if err == nil && planned == nil {
+			planned, err = config.Parse(nil)
 		}
 		var result check.Result
 		switch {
@@ -41,11 +40,11 @@ func newCheck() *cobra.Command {
 		case *compare && len(paths) != 2:
 			return errors.New("--compare takes two renders of one chart: syncgov check --compare A B")
 		case *compare:
-			result, err = check.Compare(paths[0], paths[1], cmd.InOrStdin(), kinds)
+			result, err = check.Compare(paths[0], paths[1], cmd.InOrStdin(), planned.ExtraKinds())
 		case len(paths) == 0:
 			return errors.New("name a file, a folder, or - for standard input")
 		default:
-			result, err = check.Paths(paths, cmd.InOrStdin(), kinds)
+			result, err = check.Paths(paths, cmd.InOrStdin(), planned.Coverage())
 		}
 		if result.Files == 0 {
 			return err

@@ -5,13 +5,10 @@ package config
 import (
 	"cmp"
 	"log/slog"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
 
-	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 )
 
@@ -36,20 +33,6 @@ type Config struct {
 
 	MetricsPort, HealthPort int
 	LeaseDuration           time.Duration
-}
-
-// Scope is what decides the mode of the objects in a namespace with the given labels.
-func (c *Config) Scope(namespaceLabels object.StringMap) policy.Scope {
-	return policy.Scope{Chart: c.Mode, Namespace: namespaceLabels}
-}
-
-// Governed selects the Applications and workloads that Selector covers and that have not opted out.
-func (c *Config) Governed() labels.Selector {
-	notOff, err := labels.NewRequirement(policy.LabelMode, selection.NotIn, policy.OffSpellings)
-	if err != nil {
-		panic(err) // Both operands are constants.
-	}
-	return c.Selector.Add(*notOff)
 }
 
 // Install says where syncgov runs. The names of its objects follow from it, as in the chart.
@@ -117,12 +100,13 @@ type Webhook struct {
 	Port                             int
 	ShutdownDelay, SelfCheckInterval time.Duration
 	ExcludeNamespaces                []string
+	// IncludeKubeSystem lets keep and replicas cover kube-system.
+	IncludeKubeSystem bool
 }
 
-// Admits says whether writes in a namespace reach the webhook, as the chart's selectors have it.
+// Admits is Coverage.Excludes for a caller that has no labels of the namespace.
 func (c *Config) Admits(namespace string) bool {
-	return !slices.Contains(c.Webhook.ExcludeNamespaces, namespace) &&
-		!slices.Contains([]string{c.Install.Namespace, "kube-system", "kube-node-lease"}, namespace)
+	return c.LeftOut(policy.Keep, Subject{Namespace: namespace}) == ""
 }
 
 // LogFormat says how log lines are written.

@@ -99,6 +99,7 @@ func read(root *section) *Config {
 			Port:              webhook.integer("port", 9443, 1, maxPort),
 			ShutdownDelay:     scalar(webhook, "shutdownDelay", 5*time.Second, parseShutdownDelay),
 			ExcludeNamespaces: webhook.strings("excludeNamespaces"),
+			IncludeKubeSystem: webhook.boolean("includeKubeSystem", false),
 			SelfCheckInterval: scalar(webhook, "selfCheckInterval", 5*time.Minute, policy.ParseLimit),
 		},
 		Log: Log{

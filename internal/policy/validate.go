@@ -24,6 +24,9 @@ type Problem struct {
 	object.Pair
 	// Detail names the cause and shows something right.
 	Detail string
+	// MayBeCopy is true for a mode on a kind that syncgov does not act on. Tools put one label on every
+	// object of a release, and such a copy misleads nobody.
+	MayBeCopy bool
 }
 
 func (p Problem) String() string {

@@ -2,8 +2,8 @@ package policy
 
 import (
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -24,11 +24,20 @@ const (
 	hasStorms
 	// groupsApplications is for what looks as if Applications inherited from it. They do not.
 	groupsApplications
+	// isFlux is for what looks as if the objects that it deploys inherited from it. They do not.
+	isFlux
 	isOther
 )
 
+// Resources with a part of their own in coverage.
 var (
-	pods            = schema.GroupResource{Resource: "pods"}
+	Pods       = schema.GroupResource{Resource: "pods"}
+	Namespaces = schema.GroupResource{Resource: "namespaces"}
+)
+
+var (
+	helmReleases    = schema.GroupResource{Group: "helm.toolkit.fluxcd.io", Resource: "helmreleases"}
+	kustomizations  = schema.GroupResource{Group: "kustomize.toolkit.fluxcd.io", Resource: "kustomizations"}
 	applications    = schema.GroupResource{Group: "argoproj.io", Resource: "applications"}
 	applicationSets = schema.GroupResource{Group: "argoproj.io", Resource: "applicationsets"}
 	appProjects     = schema.GroupResource{Group: "argoproj.io", Resource: "appprojects"}
@@ -38,11 +47,13 @@ const workloadRoles = isWorkload | hasKeep | hasStorms
 
 // builtinRoles must agree with the chart's webhook rules.
 var builtinRoles = map[schema.GroupResource]role{
-	pods:                     isPod,
+	helmReleases:             isFlux,
+	kustomizations:           isFlux,
+	Pods:                     isPod,
 	applications:             isApplication | hasStorms,
 	applicationSets:          groupsApplications,
 	appProjects:              groupsApplications,
-	{Resource: "namespaces"}: isNamespace | hasKeep,
+	Namespaces:               isNamespace | hasKeep,
 	{Resource: "secrets"}:    hasKeep | hasStorms,
 	{Resource: "configmaps"}: hasKeep | hasStorms,
 
@@ -82,8 +93,7 @@ var reaches = func() map[string]reach {
 	keep := reach{hasKeep, "Secrets, ConfigMaps, " + workloads, "keep.kinds"}
 	sidecar := reach{roles: isPod, where: "Pods and pod templates"}
 	all := map[string]reach{
-		// Tools put one label on every object of a release, and on most kinds a mode misleads nobody.
-		LabelMode:                {roles: ^groupsApplications, where: "Namespaces and the objects that syncgov governs"},
+		LabelMode:                {roles: ^(groupsApplications | isFlux | isOther), where: "Namespaces, Applications, Secrets, ConfigMaps, Pods, autoscalers, " + workloads},
 		LabelDeadlines:           {roles: isNamespace | isApplication, where: "Applications and their Namespaces"},
 		LabelReplicas:            {isNamespace | isWorkload | isAutoscaler, "Namespaces, autoscalers, " + workloads, "replicas.kinds"},
 		LabelStorms:              {isNamespace | hasStorms, "Namespaces, Applications, Secrets, ConfigMaps, " + workloads, "storms.kinds"},
@@ -106,42 +116,19 @@ func (x *ExtraKinds) Works(key string, resource schema.GroupResource) bool {
 	return !limited || reach.roles&x.roles(resource) != 0
 }
 
-// Ineffective returns the valid keys of an object, or of a template, that do nothing on its kind.
-// Kustomize and charts copy a key to both an object and its template, so one that is at work in
-// the counterpart is passed over.
-func (x *ExtraKinds) Ineffective(own, counterpart Metadata) []Problem {
-	var found []Problem
-	for _, place := range Places {
-		for _, pair := range own.In(place) {
-			if !strings.HasPrefix(pair.Key, Prefix) || x.Works(pair.Key, own.Resource) || fault(place, pair) != "" {
-				continue
-			}
-			if !slices.Contains(counterpart.In(place), pair) || !x.Works(pair.Key, counterpart.Resource) {
-				found = append(found, Problem{Pair: pair, Detail: x.whereItWorks(pair.Key, place, own, counterpart)})
-			}
-		}
-	}
-	return found
+// Narrowed is true for the kinds that the chart's selector applies to: Applications and workloads.
+func (x *ExtraKinds) Narrowed(resource schema.GroupResource) bool {
+	return x.roles(resource)&(isApplication|isWorkload) != 0
 }
 
-func (x *ExtraKinds) whereItWorks(key string, place Place, own, counterpart Metadata) string {
-	reach := reaches[key]
-	detail := fmt.Sprintf("it has no effect on this %s; it works on %s", own.Kind, reach.where)
-	switch {
-	case counterpart.At != nil && x.Works(key, counterpart.Resource):
-		return fmt.Sprintf("%s. Move it to %s.%s", detail, strings.Join(counterpart.At, "."), place)
-	case own.Resource == appProjects && x.Works(key, applications):
-		return detail + ". For a whole project, use match.projects in the chart value sync.rules"
-	case reach.roles == isApplication && x.roles(own.Resource)&isNamespace != 0:
-		return detail + ". For a whole namespace, use match.namespaces or match.destinations in the chart value sync.rules"
-	case reach.chartValue != "" && x.roles(own.Resource)&isOther != 0:
-		if reach.chartValue == "replicas.kinds" {
-			detail += ", and on listed kinds with a /scale"
+// GroupOf finds the API group of a resource that syncgov knows by that name.
+func (x *ExtraKinds) GroupOf(resource string) (group string, known bool) {
+	for _, each := range slices.Concat(slices.Collect(maps.Keys(builtinRoles)), slices.Collect(maps.Keys(templates)), x.Keep, x.Storms, x.Replicas) {
+		if each.Resource == resource {
+			return each.Group, true
 		}
-		return fmt.Sprintf("%s. Add %s to the chart value %s", detail, KindEntry(own.Resource), reach.chartValue)
-	default:
-		return detail
 	}
+	return "", false
 }
 
 // KindEntry writes a resource as an entry of one of the chart's lists of kinds.

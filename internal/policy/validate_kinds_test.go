@@ -24,7 +24,7 @@ func TestWhereEachKeyWorks(t *testing.T) {
 		LabelStorms:           {[]string{"namespaces", "cronjobs.batch", "applications.argoproj.io"}, []string{"services", "jobs.batch"}},
 		LabelReplicas:         {[]string{"namespaces", "scaledobjects.keda.sh"}, []string{"applications.argoproj.io"}},
 		LabelDeadlines:        {[]string{"namespaces", "applications.argoproj.io"}, []string{"deployments.apps"}},
-		LabelMode:             {[]string{"namespaces", "serviceaccounts"}, []string{"appprojects.argoproj.io", "applicationsets.argoproj.io"}},
+		LabelMode:             {[]string{"namespaces", "services", "pods"}, []string{"serviceaccounts", "helmreleases.helm.toolkit.fluxcd.io", "appprojects.argoproj.io", "applicationsets.argoproj.io"}},
 		LabelProxy:            {[]string{"pods"}, []string{"namespaces", "deployments.apps"}},
 	} {
 		for _, resource := range resources.works {
@@ -57,7 +57,7 @@ func TestAKeyOnAnObjectAndItsTemplate(t *testing.T) {
 	} {
 		document, err := yaml.YAMLToJSON([]byte("{kind: K, metadata: {" + test.own + "}, spec: {template: {metadata: {" + test.template + "}}}}"))
 		require.NoError(t, err)
-		problems := new(ExtraKinds).Problems(MetadataOf(schema.ParseGroupResource(test.resource), new(object.Parse(rawjson.Parse(document)))))
+		problems := new(Coverage).Problems(MetadataOf(schema.ParseGroupResource(test.resource), new(object.Parse(rawjson.Parse(document)))))
 		require.Len(t, problems, len(test.want), name)
 		for i, want := range test.want {
 			assert.Regexp(t, want, problems[i].String(), name)

@@ -1,7 +1,8 @@
 package policy
 
 import (
-	"slices"
+	"iter"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -20,6 +21,9 @@ type Metadata struct {
 	// At is where they are in the object. It is nil for the template of a kind that has none.
 	At                  rawjson.Pointer
 	Labels, Annotations object.StringMap
+	// Namespace is empty where it is not known.
+	Namespace       string
+	NamespaceLabels object.StringMap
 }
 
 // In returns the labels or the annotations.
@@ -30,10 +34,23 @@ func (m Metadata) In(place Place) object.StringMap {
 	return m.Annotations
 }
 
+// validPairs yields the keys of syncgov that have a valid value, and are in their place.
+func (m Metadata) validPairs() iter.Seq2[Place, object.Pair] {
+	return func(yield func(Place, object.Pair) bool) {
+		for _, place := range Places {
+			for _, pair := range m.In(place) {
+				if strings.HasPrefix(pair.Key, Prefix) && fault(place, pair) == "" && !yield(place, pair) {
+					return
+				}
+			}
+		}
+	}
+}
+
 var (
 	metadataAt  = rawjson.Pointer{"metadata"}
 	templateAt  = rawjson.Pointer{"spec", "template", "metadata"}
-	podTemplate = Metadata{Resource: pods, Kind: "pod template", At: templateAt}
+	podTemplate = Metadata{Resource: Pods, Kind: "pod template", At: templateAt}
 )
 
 var templates = map[schema.GroupResource]Metadata{
@@ -45,7 +62,7 @@ var templates = map[schema.GroupResource]Metadata{
 	{Group: "apps", Resource: "statefulsets"}:    podTemplate,
 	{Group: "argoproj.io", Resource: "rollouts"}: podTemplate,
 	{Group: "batch", Resource: "jobs"}:           podTemplate,
-	{Group: "batch", Resource: "cronjobs"}:       {Resource: pods, Kind: podTemplate.Kind, At: rawjson.Pointer{"spec", "jobTemplate"}.Child(templateAt...)},
+	{Group: "batch", Resource: "cronjobs"}:       {Resource: Pods, Kind: podTemplate.Kind, At: rawjson.Pointer{"spec", "jobTemplate"}.Child(templateAt...)},
 }
 
 // MetadataPlaces says where the objects of a resource have labels and annotations. It fills in none.
@@ -56,20 +73,13 @@ func MetadataPlaces(resource schema.GroupResource, kind string) (own, template M
 // MetadataOf reads an object's labels and annotations, and those of its template.
 func MetadataOf(resource schema.GroupResource, o *object.Object) (own, template Metadata) {
 	own, template = MetadataPlaces(resource, o.Kind)
-	own.Labels, own.Annotations = o.Labels, o.Annotations
+	own.Labels, own.Annotations, own.Namespace = o.Labels, o.Annotations, o.Namespace
+	if resource == Namespaces {
+		own.Namespace = o.Name
+	}
 	if template.At != nil {
 		inner := object.Parse(template.At[:len(template.At)-1].In(o.Document))
 		template.Labels, template.Annotations = inner.Labels, inner.Annotations
 	}
 	return own, template
-}
-
-// Problems returns every key of an object and its template that is invalid, or does nothing there.
-// An ApplicationSet's template is left to its Applications, since it has placeholders.
-func (x *ExtraKinds) Problems(own, template Metadata) []Problem {
-	found := append(Validate(own.Labels, own.Annotations), x.Ineffective(own, template)...)
-	if template.Resource == pods {
-		found = slices.Concat(found, Validate(template.Labels, template.Annotations), x.Ineffective(template, own))
-	}
-	return found
 }

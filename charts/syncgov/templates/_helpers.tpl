@@ -96,7 +96,7 @@ namespace: {{ $.Release.Namespace | quote }}
 {{- $_ = set $config "keep" (pick (default dict .Values.keep) "kinds") -}}
 {{- $_ = set $config "proxy" (merge (dict "image" (include "syncgov.image" .) "pullPolicy" (include "syncgov.pullPolicy" .)) .Values.proxy) -}}
 {{- $_ = set $config "certs" (omit .Values.certs "issuerRef") -}}
-{{- $_ = set $config "webhook" (pick .Values.webhook "port" "shutdownDelay" "selfCheckInterval" "excludeNamespaces") -}}
+{{- $_ = set $config "webhook" (pick .Values.webhook "port" "shutdownDelay" "selfCheckInterval" "excludeNamespaces" "includeKubeSystem") -}}
 {{- $_ = set $config "metrics" (pick .Values.metrics "port") -}}
 {{- if gt (len (toYaml $config)) 1000000 }}{{ fail "the values are too large for a ConfigMap; use fewer sync.rules" }}{{ end -}}
 {{- toYaml $config -}}

@@ -43,18 +43,17 @@ Selectors cannot say "or", so the label on the object and on its namespace take 
 Takes (list $ "object") or (list $ "namespace").
 */}}
 {{- define "syncgov.storms.selectors" -}}
-{{- $detecting := "{key: syncgov.io/storms, operator: In, values: [report, Report, REPORT, throttle, Throttle, THROTTLE]}" -}}
 namespaceSelector:
   matchExpressions:
     {{- include "syncgov.namespaces" (first .) | nindent 4 }}
     {{- if eq (last .) "namespace" }}
-    - {{ $detecting }}
+    {{- include "syncgov.switchedOn" "syncgov.io/storms" | nindent 4 }}
     {{- end }}
 objectSelector:
   matchExpressions:
     {{- include "syncgov.notOff" (first .) | nindent 4 }}
     {{- if eq (last .) "object" }}
-    - {{ $detecting }}
+    {{- include "syncgov.switchedOn" "syncgov.io/storms" | nindent 4 }}
     {{- else }}
     - {key: syncgov.io/storms, operator: DoesNotExist}
     {{- end }}

@@ -28,6 +28,34 @@ name: {{ include "syncgov.name" . | quote }}
 - {key: syncgov.io/mode, operator: NotIn, values: ["off", "Off", "OFF", "false"]}
 {{- end -}}
 
+{{/*
+A label is set, and not to off. A selector cannot ignore letter case, so any other value is left to
+the webhook, which can. Takes the label.
+*/}}
+{{- define "syncgov.switchedOn" -}}
+- {key: {{ . }}, operator: Exists}
+- {key: {{ . }}, operator: NotIn, values: ["off", "Off", "OFF", "false"]}
+{{- end -}}
+
+{{/*
+Copies of the entries of keep and replicas, for kube-system. They are entries of their own so that
+they fail open whatever the others do: the cluster's network and DNS must never wait for syncgov.
+*/}}
+{{- define "syncgov.kubeSystem.mutating" -}}
+{{- if and .Values.webhook.includeKubeSystem (not (has "kube-system" (default list .Values.webhook.excludeNamespaces))) }}
+{{- range printf "%s\n%s" (include "syncgov.replicas.mutating" .) (include "syncgov.keep.mutating" .) | fromYamlArray }}
+{{- if not (hasPrefix "keep-or-fail" .name) }}
+{{- range .namespaceSelector.matchExpressions }}
+{{- if eq .key "kubernetes.io/metadata.name" }}
+{{- $_ := set (set . "operator" "In") "values" (list "kube-system") }}
+{{- end }}
+{{- end }}
+{{ list (set (set . "name" (print "kube-system-" .name)) "failurePolicy" "Ignore") | toYaml }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end -}}
+
 {{/* The expressions of a namespaceSelector. AKS's own namespaces stay out, as its enforcer would have it. */}}
 {{- define "syncgov.namespaces" -}}
 {{ include "syncgov.notOff" . }}

@@ -27,6 +27,9 @@ type Finding struct {
 	// Pointers are the fields that differ between two renders, and Keep is the value of syncgov.io/keep for them.
 	Pointers []string `json:"pointers,omitempty"`
 	Keep     string   `json:"keep,omitempty"`
+
+	// copyOf is the value of a mode label that is no problem if it is at work on another object.
+	copyOf string
 }
 
 // String has the form that editors and CI systems link to.
@@ -43,24 +46,25 @@ type Result struct {
 }
 
 // Paths checks files, folders and standard input. With an error, the result covers what could be read.
-func Paths(paths []string, stdin io.Reader, kinds policy.ExtraKinds) (Result, error) {
-	result := Result{Findings: []Finding{}}
+func Paths(paths []string, stdin io.Reader, coverage policy.Coverage) (Result, error) {
+	var result Result
 	var pairs certificates
+	found := tally{coverage: &coverage, findings: []Finding{}, modesAtWork: map[string]bool{}}
 	files := reader{stdin: stdin, each: func(file input.File) {
-		var findings []Finding
+		before := len(found.findings)
 		for m, err := range manifests(file) {
 			if err != nil {
-				findings = append(findings, Finding{File: err.File, Line: err.Line, Message: err.Message()})
+				found.findings = append(found.findings, Finding{File: err.File, Line: err.Line, Message: err.Message()})
 				continue
 			}
 			result.Objects++
-			findings = append(findings, validate(m, &kinds)...)
-			pairs.add(m, &kinds)
+			found.validate(m)
+			pairs.add(m, &coverage.ExtraKinds)
 		}
-		slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
-		result.Findings = append(result.Findings, findings...)
+		slices.SortStableFunc(found.findings[before:], func(a, b Finding) int { return cmp.Compare(a.Line, b.Line) })
 	}}
 	err := files.read(paths...)
+	result.Findings = slices.DeleteFunc(found.findings, func(f Finding) bool { return found.modesAtWork[f.copyOf] })
 	result.Findings = append(result.Findings, pairs.parted()...)
 	result.Files, result.Skipped = files.count, files.skipped
 	return result, err

@@ -16,7 +16,7 @@ import (
 )
 
 func findings(t *testing.T, content string) (lines []string) {
-	result, err := Paths([]string{Stdin}, strings.NewReader(content), policy.ExtraKinds{})
+	result, err := Paths([]string{Stdin}, strings.NewReader(content), policy.Coverage{})
 	require.NoError(t, err)
 	for _, finding := range result.Findings {
 		lines = append(lines, strings.TrimPrefix(finding.String(), "<stdin>:"))
@@ -81,7 +81,7 @@ func TestASyntaxErrorHasItsLine(t *testing.T) {
 
 func TestFolders(t *testing.T) {
 	dir := t.TempDir()
-	_, err := Paths([]string{dir}, nil, policy.ExtraKinds{})
+	_, err := Paths([]string{dir}, nil, policy.Coverage{})
 	require.ErrorContains(t, err, "has no .yaml, .yml or .json file")
 
 	for name, content := range map[string]string{
@@ -94,14 +94,14 @@ func TestFolders(t *testing.T) {
 	for link, target := range map[string]string{"apps/.#a.yaml": "an editor's lock", "apps/loop": "..", "linked": ".shared"} {
 		require.NoError(t, os.Symlink(target, filepath.Join(dir, link)))
 	}
-	result, err := Paths([]string{dir}, nil, policy.ExtraKinds{})
+	result, err := Paths([]string{dir}, nil, policy.Coverage{})
 	require.NoError(t, err)
 	assert.Equal(t, Result{Files: 3, Objects: 2, Findings: []Finding{}}, result)
 
-	_, err = Paths([]string{Stdin}, strings.NewReader(""), policy.ExtraKinds{})
+	_, err = Paths([]string{Stdin}, strings.NewReader(""), policy.Coverage{})
 	require.ErrorContains(t, err, "standard input is empty")
 
-	_, err = Paths([]string{Stdin}, strings.NewReader(strings.Repeat(" ", input.MaxBytes+1)), policy.ExtraKinds{})
+	_, err = Paths([]string{Stdin}, strings.NewReader(strings.Repeat(" ", input.MaxBytes+1)), policy.Coverage{})
 	require.ErrorContains(t, err, "over the limit of 32 MiB")
 }
 

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ type manifest struct {
 	object.Ref
 	file string
 	node *yaml.Node
+	// within names the object that holds it, if it is a patch.
+	within string
 }
 
 // manifests yields the objects of a file. After a document that does not parse, it goes on with the next.
@@ -28,6 +31,9 @@ func manifests(file input.File) iter.Seq2[manifest, *input.Error] {
 				m := manifest{file: file.Name, node: item.Node()}
 				if m.node != nil && m.node.Kind == yaml.MappingNode {
 					m.Ref = refOf(m.node)
+					if m.Kind == "" && isKustomizationFile(file.Name) { // Kustomize needs neither field.
+						m.APIVersion, m.Kind = kustomizeGroup+"/v1beta1", "Kustomization"
+					}
 				}
 				if (m.Kind != "" || err != nil) && !yield(m, err) {
 					return
@@ -45,7 +51,7 @@ func refOf(node *yaml.Node) object.Ref {
 }
 
 func (m manifest) finding(at *yaml.Node, message string) Finding {
-	return Finding{File: m.file, Line: at.Line, Object: m.String(), Message: message}
+	return Finding{File: m.file, Line: at.Line, Object: cmp.Or(m.within, m.String()), Message: message}
 }
 
 // resource gives the kind's plural name. Only a cluster knows it for sure, so a listed resource that
@@ -73,6 +79,9 @@ func (m manifest) resource(kinds *policy.ExtraKinds) schema.GroupResource {
 // metadata reads the object's labels and annotations, and those of its template.
 func (m manifest) metadata(kinds *policy.ExtraKinds) (own, template policy.Metadata) {
 	own, template = policy.MetadataPlaces(m.resource(kinds), m.Kind)
+	if own.Namespace = m.Namespace; own.Resource == policy.Namespaces {
+		own.Namespace = m.Name
+	}
 	for _, metadata := range []*policy.Metadata{&own, &template} {
 		if metadata.At != nil {
 			metadata.Labels = stringMap(descend(m.node, metadata.At.Child(string(policy.InLabels))...))

@@ -72,6 +72,14 @@ func isString(scalar *yaml.Node) bool {
 	}
 }
 
+// elements returns those of a sequence, and none for anything else.
+func elements(sequence *yaml.Node) (nodes []*yaml.Node) {
+	for i := 0; sequence != nil && sequence.Kind == yaml.SequenceNode && i < len(sequence.Content); i++ {
+		nodes = append(nodes, resolve(sequence.Content[i]))
+	}
+	return nodes
+}
+
 // descend follows keys from a mapping, and returns nil where one is missing.
 func descend(node *yaml.Node, keys ...string) *yaml.Node {
 	for _, key := range keys {

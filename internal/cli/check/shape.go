@@ -38,5 +38,5 @@ func (v *validator) checkRepeats(mapping *yaml.Node, advice string, names ...str
 func isOurs(node *yaml.Node) bool { return strings.HasPrefix(node.Value, policy.Prefix) }
 
 func mentionsUs(node *yaml.Node) bool {
-	return strings.Contains(node.Value, policy.Prefix) || slices.ContainsFunc(node.Content, mentionsUs)
+	return strings.Contains(node.Value, strings.TrimSuffix(policy.Prefix, "/")) || slices.ContainsFunc(node.Content, mentionsUs)
 }

@@ -49,7 +49,7 @@ func TestAKeepThatWouldPartACertificateFromItsCA(t *testing.T) {
 		"the password alone":      {generatedCA, "/data/password", withWebhook, ""},
 		"a fixed CA":              {fixedCA, keptPair, withWebhook, ""},
 	} {
-		result, err := Paths([]string{renderTLS(t, test.ca, test.keep, test.other)}, nil, policy.ExtraKinds{})
+		result, err := Paths([]string{renderTLS(t, test.ca, test.keep, test.other)}, nil, policy.Coverage{})
 		require.NoError(t, err)
 		if test.want == "" {
 			assert.Empty(t, result.Findings, name)

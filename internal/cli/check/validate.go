@@ -16,20 +16,30 @@ import (
 // validator collects the problems of one manifest.
 type validator struct {
 	manifest
-	kinds    *policy.ExtraKinds
+	*tally
+}
+
+// tally is what the manifests of one run have given.
+type tally struct {
+	coverage *policy.Coverage
 	findings []Finding
+	// modesAtWork has the values of the mode labels that stand where they work.
+	modesAtWork map[string]bool
 }
 
 func (v *validator) fail(at *yaml.Node, message string) {
 	v.findings = append(v.findings, v.finding(at, message))
 }
 
-func validate(m manifest, kinds *policy.ExtraKinds) []Finding {
-	v := validator{manifest: m, kinds: kinds}
+func (t *tally) validate(m manifest) {
+	v := validator{m, t}
 	fromArgo := m.GroupKind().Group == "argoproj.io"
 	generates := fromArgo && m.Kind == "ApplicationSet"
 
-	own, template := m.metadata(kinds)
+	own, template := m.metadata(&t.coverage.ExtraKinds)
+	if mode := own.Labels.Get(policy.LabelMode); mode != "" && m.Kind != "Namespace" && t.coverage.Works(policy.LabelMode, own.Resource) {
+		t.modesAtWork[strings.Clone(mode)] = true
+	}
 	v.checkMetadata(own, template, false)
 	if template.At != nil {
 		v.checkMetadata(template, own, generates)
@@ -39,7 +49,9 @@ func validate(m manifest, kinds *policy.ExtraKinds) []Finding {
 	} else if fromArgo && m.Kind == argocd.Kind {
 		v.checkSyncPolicy(m.node)
 	}
-	return v.findings
+	if m.within == "" {
+		v.checkPatches()
+	}
 }
 
 // checkMetadata passes over the placeholders of a templated one, which only ApplicationSet can fill in.
@@ -47,17 +59,20 @@ func (v *validator) checkMetadata(metadata, counterpart policy.Metadata, templat
 	v.checkShape(descend(v.node, metadata.At[:len(metadata.At)-1]...))
 	var ineffective []policy.Problem
 	if v.APIVersion != "" { // Without one, the kind is not known.
-		ineffective = v.kinds.Ineffective(metadata, counterpart)
+		ineffective = v.coverage.Ineffective(metadata, counterpart)
 	}
 	for _, place := range policy.Places {
 		for key, value := range members(descend(v.node, metadata.At.Child(string(place))...)) {
-			if !isOurs(key) || templated && strings.Contains(key.Value+value.Value, "{{") {
+			if !isOurs(key) || templated && strings.Contains(key.Value+value.Value, "{{") || v.leftOpen(value) {
 				continue
 			}
 			if fault := faultOf(place, key, value); fault != "" {
 				v.fail(key, fault)
 			} else if i := slices.IndexFunc(ineffective, func(p policy.Problem) bool { return p.Key == key.Value }); i >= 0 {
 				v.fail(key, ineffective[i].String())
+				if ineffective[i].MayBeCopy {
+					v.findings[len(v.findings)-1].copyOf = value.Value
+				}
 			}
 		}
 	}

@@ -35,7 +35,7 @@ func TestKindsAndTemplates(t *testing.T) {
 	}
 
 	listed := policy.ExtraKinds{Keep: []schema.GroupResource{{Resource: "endpoints"}}}
-	result, err := Paths([]string{Stdin}, strings.NewReader("apiVersion: v1\nkind: Endpoints\nmetadata: "+keep), listed)
+	result, err := Paths([]string{Stdin}, strings.NewReader("apiVersion: v1\nkind: Endpoints\nmetadata: "+keep), policy.Coverage{ExtraKinds: listed})
 	require.NoError(t, err)
 	assert.Empty(t, result.Findings)
 }
@@ -47,14 +47,14 @@ func TestWhatCannotBeReadHidesNothingElse(t *testing.T) {
 	for link, target := range map[string]string{"dead.yaml": "gone.yaml", "loop.yaml": "loop.yaml", "null.yaml": os.DevNull} {
 		require.NoError(t, os.Symlink(target, at(link)))
 	}
-	result, err := Paths([]string{dir}, nil, policy.ExtraKinds{})
+	result, err := Paths([]string{dir}, nil, policy.Coverage{})
 	require.NoError(t, err)
 	assert.Len(t, result.Findings, 1)
 	assert.Equal(t, []Skipped{
 		{at("dead.yaml"), "the link leads to no file"}, {at("loop.yaml"), "the link leads to no file"}, {at("null.yaml"), "it is not a regular file"},
 	}, result.Skipped)
 
-	result, err = Paths([]string{at("dead.yaml"), at("z.yaml")}, nil, policy.ExtraKinds{})
+	result, err = Paths([]string{at("dead.yaml"), at("z.yaml")}, nil, policy.Coverage{})
 	require.ErrorIs(t, err, os.ErrNotExist, "a file that the user names must exist")
 	assert.Len(t, result.Findings, 1)
 }

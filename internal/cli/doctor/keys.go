@@ -31,6 +31,8 @@ var generated = []string{
 // keyScan is what the objects of one kind gave.
 type keyScan struct {
 	problems, optedOut []Finding
+	modesAtWork        []modeLabel
+	idleModes          []idleMode
 	err                error
 }
 
@@ -71,6 +73,7 @@ func (e *examination) checkKeys(ctx context.Context) (findings []Finding, err er
 			failures = append(failures, Finding{Level: Skipped, Message: fmt.Sprintf("Cannot list %s: %v", kinds[i].Resource, scan.err)})
 		}
 	}
+	findings = append(findings, judgeIdleModes(scans)...)
 	sortByObject(findings)
 	if len(forbidden) > 0 {
 		failures = append(failures, Finding{Level: Skipped, Message: "You may not list " + enumerate(forbidden) + "."})
@@ -84,7 +87,7 @@ func (e *examination) scanKeys(ctx context.Context, kind inventory.Kind) (scan k
 	defer cancel()
 	each := func(o *object.Object) {
 		if strings.Contains(o.Document.Raw, policy.Prefix) && !isCopy(o) {
-			scan.problems, scan.optedOut = append(scan.problems, e.keyProblems(kind, o)...), append(scan.optedOut, e.optOutLabels(kind, o)...)
+			e.judgeKeys(&scan, kind, o)
 		}
 	}
 	var err error
@@ -107,15 +110,52 @@ func isCopy(o *object.Object) bool {
 	return o.Owners.Get("#(controller==true)").Exists() && slices.Contains([]string{"Pod", "Job"}, o.Kind)
 }
 
-func (e *examination) keyProblems(kind inventory.Kind, o *object.Object) (findings []Finding) {
-	extra := e.Config.ExtraKinds()
-	own, template := policy.MetadataOf(kind.GroupResource(), o)
-	problems := extra.Problems(own, template)
+func (e *examination) judgeKeys(scan *keyScan, kind inventory.Kind, o *object.Object) {
+	coverage := e.Config.Coverage()
+	own, template := e.Metadata(kind.GroupResource(), o)
+	problems := coverage.Problems(own, template)
 	if kind.Resource == apiclient.Applications { // The syncs check has the invalid ones.
-		problems = extra.Ineffective(own, template)
+		problems = coverage.Ineffective(own, template)
+	}
+	label := modeLabel{object.Intern(o.Namespace), object.Intern(o.Labels.Get(policy.LabelMode))}
+	if label.value != "" && kind.Namespaced && coverage.Works(policy.LabelMode, own.Resource) {
+		scan.modesAtWork = append(scan.modesAtWork, label)
 	}
 	for _, problem := range problems {
-		findings = append(findings, Finding{Level: Warning, Object: named(o.Ref), Message: problem.String()})
+		finding := Finding{Level: Warning, Object: named(o.Ref), Message: problem.String()}
+		if problem.MayBeCopy {
+			scan.idleModes = append(scan.idleModes, idleMode{label, finding})
+		} else {
+			scan.problems = append(scan.problems, finding)
+		}
+	}
+	scan.optedOut = append(scan.optedOut, e.optOutLabels(kind, o)...)
+}
+
+// modeLabel is a value of syncgov.io/mode on an object in a namespace.
+type modeLabel struct{ namespace, value string }
+
+// idleMode is a mode on a kind where it does nothing.
+type idleMode struct {
+	modeLabel
+	Finding
+}
+
+// judgeIdleModes warns only of those that are no copy of a label that is at work beside them.
+func judgeIdleModes(scans []keyScan) (findings []Finding) {
+	atWork := map[modeLabel]bool{}
+	for _, scan := range scans {
+		for _, label := range scan.modesAtWork {
+			atWork[label], atWork[modeLabel{value: label.value}] = true, true // A release has objects of the cluster too.
+		}
+	}
+	for _, scan := range scans {
+		for _, idle := range scan.idleModes {
+			if atWork[idle.modeLabel] {
+				idle.Level = Info
+			}
+			findings = append(findings, idle.Finding)
+		}
 	}
 	return findings
 }

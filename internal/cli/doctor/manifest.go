@@ -1,10 +1,12 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/syncgov/syncgov/internal/cli/inventory"
 	"github.com/syncgov/syncgov/internal/gitops/helm"
@@ -43,8 +45,13 @@ func (e *examination) readManifest(ctx context.Context, workload *inventory.Work
 
 // rendered returns the workload as the deployed revision of its release has it, or the zero Object.
 func (e *examination) rendered(ctx context.Context, workload *inventory.Workload, release string) (rendered object.Object, err error) {
+	// Whoever may write the workload chooses both annotations.
+	namespace := cmp.Or(workload.Annotations.Get(helm.NamespaceAnnotation), workload.Namespace)
+	if len(validation.IsDNS1123Label(namespace))+len(validation.IsValidLabelValue(release)) > 0 {
+		return rendered, nil
+	}
 	for _, storage := range []apiclient.Resource{apiclient.Secrets, apiclient.ConfigMaps} {
-		target := storage.In(workload.Annotations.Get(helm.NamespaceAnnotation))
+		target := storage.In(namespace)
 		target.Labels = helm.StorageLabels + ",status=deployed,name=" + release
 		_, err = e.Client.List(ctx, target, func(stored *object.Object) {
 			if unpacked, err := helm.Unpack(stored); err == nil {

@@ -141,7 +141,7 @@ func (e *examination) halfOptedOut(workload *inventory.Workload) []Finding {
 	scaler, settings := workload.Autoscaler, &e.Config.Replicas
 	hooked := settings.Enabled && settings.HelmScaleHook && e.Config.Admits(workload.Namespace) &&
 		scaler.Kind != replicas.Manager && scaler.Enforced(e.Scope(workload.Namespace), settings.Feature)
-	mode, _ := e.WebhookMode(settings.Feature, &workload.Object, true)
+	mode, _ := e.ModeOf(policy.Replicas, workload.Resource, &workload.Object)
 	if !hooked || mode == policy.Enforce || !workload.Field.Owns(object.Find(workload.Entries, replicas.HelmApplier)) {
 		return nil
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/syncgov/syncgov/internal/cli/inventory"
 	"github.com/syncgov/syncgov/internal/cli/status"
+	"github.com/syncgov/syncgov/internal/gitops/flux"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
@@ -32,10 +33,11 @@ type Explanation struct {
 	Name      string `json:"name"`
 	// Mode is that of the features that have none of their own.
 	Mode
-	Deadlines *Deadlines `json:"deadlines,omitempty"`
-	Replicas  *Replicas  `json:"replicas,omitempty"`
-	Keep      *Keep      `json:"keep,omitempty"`
-	Storms    *Storms    `json:"storms,omitempty"`
+	Deadlines *Deadlines   `json:"deadlines,omitempty"`
+	Replicas  *Replicas    `json:"replicas,omitempty"`
+	Keep      *Keep        `json:"keep,omitempty"`
+	Storms    *Storms      `json:"storms,omitempty"`
+	Flux      *flux.Status `json:"flux,omitempty"`
 	// Problems are the labels and annotations that are being ignored.
 	Problems []string `json:"problems,omitempty"`
 	// Notes say that syncgov is not running, that a kind is not covered, or what could not be read.
@@ -74,10 +76,11 @@ func Explain(ctx context.Context, cluster *inventory.Inventory, query Query, now
 	}
 	x.Keep, x.Storms = s.keep(), s.storms()
 
-	var replicasErr, eventsErr error
+	var fluxErr, replicasErr, eventsErr error
+	x.Flux, fluxErr = s.flux(ctx)
 	x.Replicas, replicasErr = s.replicas(ctx)
 	x.Events, eventsErr = s.events(ctx)
-	for _, err := range []error{replicasErr, eventsErr} {
+	for _, err := range []error{fluxErr, replicasErr, eventsErr} {
 		if apierrors.IsForbidden(err) {
 			x.Notes = append(x.Notes, fmt.Sprintf("This is incomplete: %v.", err))
 		} else if err != nil {
@@ -89,19 +92,22 @@ func Explain(ctx context.Context, cluster *inventory.Inventory, query Query, now
 
 func (s *subject) works(key string) bool { return s.extra.Works(key, s.kind.GroupResource()) }
 
+// mode is that of keep where that works, since in kube-system it is the one part that has no line of its own.
 func (s *subject) mode() Mode {
-	narrowed := s.kind.Resource == apiclient.Applications || s.works(policy.AnnotationScaledBy)
-	inScope := s.Object
-	if s.kind.Resource == apiclient.Namespaces {
-		inScope.Namespace = s.Name
+	part, subject := policy.General, s.cluster.Subject(s.kind.GroupResource(), &s.Object)
+	if s.works(policy.AnnotationKeep) {
+		part = policy.Keep
 	}
-	mode, origin := s.cluster.WebhookMode(policy.Feature{}, &inScope, narrowed)
+	if !s.works(policy.LabelMode) {
+		subject.Labels = nil
+	}
+	mode, origin := s.cluster.Config.ModeOf(part, subject)
 	return Mode{mode, origin}
 }
 
 func (s *subject) problems() (texts []string) {
-	own, template := policy.MetadataOf(s.kind.GroupResource(), &s.Object)
-	for _, problem := range s.extra.Problems(own, template) {
+	coverage := s.cluster.Config.Coverage()
+	for _, problem := range coverage.Problems(s.cluster.Metadata(s.kind.GroupResource(), &s.Object)) {
 		texts = append(texts, problem.String())
 	}
 	return texts
@@ -118,6 +124,8 @@ func (s *subject) notes(ctx context.Context) (notes []string) {
 		if advice, lacks := sidecar.Rule(s.cluster.Config.Sidecars()).Lacks(&s.Object); lacks && s.mode().Mode == policy.Enforce {
 			notes = append(notes, "It should have the sidecar, and runs without it. "+advice)
 		}
+	} else if s.isFlux() {
+		notes = append(notes, fluxNote)
 	} else if !slices.ContainsFunc([]string{policy.AnnotationKeep, policy.LabelStorms}, s.works) {
 		notes = append(notes, fmt.Sprintf("syncgov keeps no value or count of a %s, and looks for no fight over one. "+
 			"The chart values keep.kinds, replicas.kinds and storms.kinds add a kind, as %s.", s.kind.Kind, policy.KindEntry(s.kind.GroupResource())))
@@ -130,13 +138,15 @@ type Keep struct {
 	Pointers []string `json:"pointers"`
 	// Missing are those of Pointers that the object does not have.
 	Missing []string `json:"missing,omitempty"`
+	// Hook is true for an object that is created anew each time, so that nothing is kept.
+	Hook bool `json:"hook,omitempty"`
 }
 
 func (s *subject) keep() *Keep {
 	if !s.works(policy.AnnotationKeep) {
 		return nil
 	}
-	keep := &Keep{Pointers: []string{}}
+	keep := &Keep{Pointers: []string{}, Hook: policy.RecreatedHook(s.Annotations)}
 	pointers, _ := policy.ParseKeep(s.Annotations.Get(policy.AnnotationKeep)) // An invalid value is among the problems.
 	for _, pointer := range pointers {
 		if keep.Pointers = append(keep.Pointers, pointer.String()); !pointer.In(s.Document).Exists() {
@@ -156,6 +166,9 @@ type Storms struct {
 func (s *subject) storms() *Storms {
 	if !s.works(policy.LabelStorms) {
 		return nil
+	}
+	if origin := s.cluster.Config.LeftOut(policy.General, s.cluster.Subject(s.kind.GroupResource(), &s.Object)); origin == policy.FromKubeSystem {
+		return &Storms{Setting: policy.StormsOff, Origin: origin}
 	}
 	namespace := s.cluster.Scope(s.Namespace).Namespace
 	originIn := func(labels object.StringMap, level policy.Origin) policy.Origin {

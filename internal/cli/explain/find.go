@@ -31,11 +31,7 @@ func ParseQuery(args []string) (Query, error) {
 }
 
 func find(ctx context.Context, cluster *inventory.Inventory, query Query) (inventory.Kind, object.Object, error) {
-	kinds, err := cluster.Kinds()
-	if err != nil {
-		return inventory.Kind{}, object.Object{}, err
-	}
-	kind, err := kinds.Named(query.Kind)
+	kind, err := cluster.KindNamed(query.Kind)
 	if err != nil {
 		return kind, object.Object{}, err
 	}

@@ -32,6 +32,9 @@ func (x *Explanation) Print(to io.Writer, now time.Time) error {
 	if x.Deadlines != nil {
 		section("Deadlines:", x.Deadlines.lines(now)...)
 	}
+	if x.Flux != nil {
+		section("Flux:", fluxLines(x.Flux, now)...)
+	}
 	if x.Replicas != nil {
 		section("Replicas:", x.Replicas.lines(now)...)
 	}
@@ -105,6 +108,8 @@ func (k *Keep) lines(mode policy.Mode) []string {
 	lines := []string{strings.Join(k.Pointers, ", "), "To let a new value through, change the annotation " + policy.AnnotationRotate + " in the same write."}
 	if mode != policy.Enforce {
 		lines[1] = fmt.Sprintf("These are not kept, since the mode is %s.", mode)
+	} else if k.Hook {
+		lines[1] = "These are not kept, since the object is a hook."
 	}
 	if len(k.Missing) > 0 {
 		lines = append(lines, "The object has no "+strings.Join(k.Missing, ", ")+". A / inside a key is written ~1.")

@@ -41,8 +41,11 @@ func Read(name string, stream io.Reader) (File, error) {
 	case err != nil:
 		return File{}, fmt.Errorf("reading %s: %w", name, err)
 	}
-	return File{Name: name, text: lineEnds.Replace(text.String())}, nil
+	return Text(name, text.String()), nil
 }
+
+// Text is a File for manifests that stand within another, as a patch does.
+func Text(name, text string) File { return File{Name: name, text: lineEnds.Replace(text)} }
 
 // ReadFile is Read for a path.
 func ReadFile(path string) (File, error) {

@@ -42,13 +42,21 @@ func (d Document) Items() iter.Seq2[Item, *Error] {
 	}
 }
 
+// Node parses a document whole, and opens no List. It is nil for one of comments alone.
+func (d Document) Node() (*yaml.Node, *Error) {
+	if d.isJSON && !d.tooLarge() {
+		return d.jsonNode(), nil
+	}
+	return d.parse()
+}
+
 // Node is the item with the line of each value. It may be nil for one that has no kind.
 func (i Item) Node() *yaml.Node {
 	if i.toJSON != nil {
 		return i.node
 	}
-	if value := rawjson.ParseString(i.source.text); rawjson.Member(value, "kind").Exists() {
-		return (&lineCounter{text: i.source.text, line: i.source.line}).node(value, 0)
+	if rawjson.Member(rawjson.ParseString(i.source.text), "kind").Exists() {
+		return i.source.jsonNode()
 	}
 	return nil
 }

@@ -82,6 +82,10 @@ func (w walker) json(p piece, depth int) bool {
 	return true
 }
 
+func (p piece) jsonNode() *yaml.Node {
+	return (&lineCounter{text: p.text, line: p.line}).node(rawjson.ParseString(p.text), 0)
+}
+
 // lineCounter takes the values of a text in their order.
 type lineCounter struct {
 	text         string

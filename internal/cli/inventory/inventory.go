@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 
 	"github.com/syncgov/syncgov/internal/config"
@@ -29,6 +30,7 @@ type Inventory struct {
 	installed  *config.Config
 	namespaces map[string]object.StringMap
 	kinds      Kinds
+	mapper     meta.RESTMapper
 }
 
 const namespacesUnread = "You may not list namespaces, so their mode labels are left out."
@@ -62,7 +64,7 @@ func Open(ctx context.Context, cluster *rest.Config, planned *config.Config) (*I
 	}
 
 	_, err = client.List(ctx, apiclient.Namespaces.In(""), func(o *object.Object) {
-		s.namespaces[strings.Clone(o.Name)] = o.Labels.Clone(policy.Prefix)
+		s.namespaces[strings.Clone(o.Name)] = policy.NamespaceLabels(o.Labels)
 	})
 	if apierrors.IsForbidden(err) {
 		s.Caveats, err = append(s.Caveats, namespacesUnread), nil
@@ -76,7 +78,7 @@ func (s *Inventory) ReadNamespace(ctx context.Context, name string) {
 		return
 	}
 	if namespace, err := s.Client.Get(ctx, apiclient.Namespaces.Named("", name)); err == nil {
-		s.namespaces[name] = namespace.Labels.Clone(policy.Prefix)
+		s.namespaces[name] = policy.NamespaceLabels(namespace.Labels)
 		s.Caveats = slices.DeleteFunc(s.Caveats, func(caveat string) bool { return caveat == namespacesUnread })
 	}
 }

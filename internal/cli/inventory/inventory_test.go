@@ -73,19 +73,19 @@ func TestKindsGoByKubectlsNames(t *testing.T) {
 		metav1.APIResource{Group: "a.io", Version: "v1", Name: "clusters", Kind: "Cluster"},
 		metav1.APIResource{Group: "b.io", Version: "v1", Name: "clusters", Kind: "Cluster"},
 	)
-	kinds, err := c.Open("").Kinds()
-	require.NoError(t, err)
+	s := c.Open("")
 	for typed, want := range map[string]string{
 		"deploy": "deployments.apps", "Deployment": "deployments.apps", "deployments.apps": "deployments.apps", "SECRETS": "secrets",
+		"deployments.v1.apps": "deployments.apps", "app": "applications.argoproj.io",
 		"application": "applications.argoproj.io", "application.app.k8s.io": "applications.app.k8s.io", "cluster.b.io": "clusters.b.io",
 	} {
-		kind, err := kinds.Named(typed)
+		kind, err := s.KindNamed(typed)
 		require.NoError(t, err)
 		assert.Equal(t, want, kind.Resource.String())
 	}
-	_, err = kinds.Named("cluster")
+	_, err := s.KindNamed("cluster")
 	require.ErrorContains(t, err, "write clusters.a.io or clusters.b.io")
-	_, err = kinds.Named("deploymnt")
+	_, err = s.KindNamed("deploymnt")
 	require.ErrorContains(t, err, `no kind "deploymnt"`)
 }
 
@@ -109,7 +109,7 @@ func TestWorkloadsOfAListedKind(t *testing.T) {
 	assert.Equal(t, "/spec/pool/size", workload.Difference().Pointers[0].String())
 	for values, want := range map[string]policy.Origin{
 		listed: inventory.FromUntracked, "replicas: {enabled: false}": "replicas.enabled",
-		"selector: {matchLabels: {a: b}}": "selector", "webhook: {excludeNamespaces: [shop]}": "webhook.excludeNamespaces",
+		listed + "\nselector: {matchLabels: {a: b}}": "selector", "webhook: {excludeNamespaces: [shop]}": "webhook.excludeNamespaces",
 	} {
 		mode, origin := c.Open(values).CountMode(workload)
 		assert.Equal(t, policy.Off, mode)

@@ -9,7 +9,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
 
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 )
@@ -19,8 +21,7 @@ type Kind struct {
 	schema.GroupKind
 	Resource   apiclient.Resource
 	Namespaced bool
-	// names are all that kubectl takes for it, in lower case.
-	names []string
+	shortNames []string
 }
 
 // GroupResource is the kind as the chart's lists name it.
@@ -42,7 +43,9 @@ func (s *Inventory) Kinds() (Kinds, error) {
 	if err != nil {
 		return nil, err
 	}
-	lists, err := client.ServerPreferredResources()
+	cached := memory.NewMemCacheClient(client)
+	s.mapper = restmapper.NewDeferredDiscoveryRESTMapper(cached)
+	lists, err := cached.ServerPreferredResources()
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
 		return nil, fmt.Errorf("asking the cluster for its kinds: %w", err)
 	}
@@ -51,7 +54,7 @@ func (s *Inventory) Kinds() (Kinds, error) {
 		for _, resource := range list.APIResources {
 			s.kinds = append(s.kinds, Kind{
 				GroupKind: version.WithKind(resource.Kind).GroupKind(), Resource: apiclient.Resource(version.WithResource(resource.Name)),
-				Namespaced: resource.Namespaced, names: append(resource.ShortNames, resource.Name, strings.ToLower(resource.Kind)),
+				Namespaced: resource.Namespaced, shortNames: resource.ShortNames,
 			})
 		}
 	}
@@ -69,12 +72,21 @@ func (s *Inventory) NotServed(resource schema.GroupResource, listErr error) bool
 	return err == nil && !slices.ContainsFunc(kinds, func(kind Kind) bool { return kind.GroupResource() == resource })
 }
 
-// Named finds a kind as kubectl does: by its kind, plural or short name, with or without .GROUP.
-// Of several, it takes the built-in one or Argo's.
-func (k Kinds) Named(typed string) (Kind, error) {
-	name, group, qualified := strings.Cut(strings.ToLower(typed), ".")
-	matches := slices.DeleteFunc(slices.Clone(k), func(kind Kind) bool {
-		return !slices.Contains(kind.names, name) || qualified && kind.Group != group
+// KindNamed finds a kind as kubectl does: by its kind, plural or short name, with or without its version
+// and group. Of several, it takes the built-in one or Argo's, where kubectl would take the first.
+func (s *Inventory) KindNamed(typed string) (Kind, error) {
+	kinds, err := s.Kinds()
+	if err != nil {
+		return Kind{}, err
+	}
+	versioned, plain := schema.ParseResourceArg(strings.ToLower(typed))
+	mapped, err := s.mapper.KindsFor(plain.WithVersion(""))
+	if err != nil && versioned != nil {
+		mapped, _ = s.mapper.KindsFor(*versioned) // With none, the error below says so.
+	}
+	matches := slices.DeleteFunc(slices.Clone(kinds), func(kind Kind) bool {
+		byShortName := slices.Contains(kind.shortNames, plain.Resource) && (plain.Group == "" || plain.Group == kind.Group)
+		return !byShortName && !slices.ContainsFunc(mapped, func(each schema.GroupVersionKind) bool { return each.GroupKind() == kind.GroupKind })
 	})
 	for _, preferred := range []string{"", "apps", "batch", apiclient.Applications.Group} {
 		if i := slices.IndexFunc(matches, func(kind Kind) bool { return kind.Group == preferred }); i >= 0 {

@@ -100,10 +100,7 @@ func (w *Workload) Difference() argocd.Difference {
 
 // CountMode is the mode for a workload's count, with the setting that decides it.
 func (s *Inventory) CountMode(w *Workload) (policy.Mode, policy.Origin) {
-	if !s.Config.Replicas.Enabled {
-		return policy.Off, "replicas.enabled"
-	}
-	mode, origin := s.WebhookMode(s.Config.Replicas.Feature, &w.Object, true)
+	mode, origin := s.ModeOf(policy.Replicas, w.Resource, &w.Object)
 	if mode != policy.Off && !replicas.Covered(&w.Object, s.Scope(w.Namespace).Namespace) {
 		return policy.Off, FromUntracked
 	}

@@ -43,7 +43,7 @@ func (r Rule) ineffective(req *rules.Request) (warnings []string) {
 		return nil // Most writes end here, before their template is read.
 	}
 	for _, problem := range r.Kinds.Ineffective(policy.MetadataOf(req.Resource, &req.After)) {
-		if isNews(problem.Pair) {
+		if isNews(problem.Pair) && !problem.MayBeCopy {
 			warnings = append(warnings, problem.String())
 		}
 	}
