@@ -37,7 +37,7 @@ func (h *handlers) routes() map[string][]step {
 		"/mutate/objects": {
 			{keys.Check, h.generalMode, answerDryRuns},
 			{proxy.CheckTemplate, h.generalMode, answerDryRuns},
-			{keep.Restore, h.generalMode, answerDryRuns},
+			{keep.Restore, h.keepMode, answerDryRuns},
 			{h.replicas.Keep, h.replicasMode, answerDryRuns},
 			{noop.Restore, always, answerDryRuns},
 		},

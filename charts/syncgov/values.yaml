@@ -112,6 +112,8 @@ webhook:
   timeoutSeconds: 3
   # -- Namespaces that never reach the webhook, besides syncgov's own and kube-system.
   excludeNamespaces: []
+  # -- Lets `syncgov.io/keep` and replicas work in kube-system. Nothing is refused there, and its writes always pass while syncgov is down.
+  includeKubeSystem: false
   # -- How long a stopping pod goes on serving, at most 20s.
   shutdownDelay: 5s
   # -- How often a dry run checks that the API server reaches the webhook, or `off`.

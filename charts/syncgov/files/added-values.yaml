@@ -39,3 +39,5 @@ sync:
   defaults:
     protectHooks: []
   mode: ""
+webhook:
+  includeKubeSystem: false

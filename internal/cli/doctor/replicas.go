@@ -139,7 +139,7 @@ func (e *examination) helmConflict(workload *inventory.Workload, manifest manife
 // /scale can see only the autoscaler's labels.
 func (e *examination) halfOptedOut(workload *inventory.Workload) []Finding {
 	scaler, settings := workload.Autoscaler, &e.Config.Replicas
-	hooked := settings.Enabled && settings.HelmScaleHook && e.Config.Admits(workload.Namespace) &&
+	hooked := settings.HelmScaleHook && e.Reaches(policy.Replicas, workload.Namespace) &&
 		scaler.Kind != replicas.Manager && scaler.Enforced(e.Scope(workload.Namespace), settings.Feature)
 	mode, _ := e.ModeOf(policy.Replicas, workload.Resource, &workload.Object)
 	if !hooked || mode == policy.Enforce || !workload.Field.Owns(object.Find(workload.Entries, replicas.HelmApplier)) {

@@ -60,7 +60,7 @@ func (e *examination) unlistedKinds(ctx context.Context, autoscalers *inventory.
 	for _, scaler := range autoscalers.All {
 		target := scaler.Target
 		owner := autoscalers.Owner(target)
-		if owner == nil || owner.Kind != scaler.Kind || owner.Name != scaler.Name || !e.Config.Replicas.Enabled || !e.Config.Admits(target.Namespace) {
+		if owner == nil || owner.Kind != scaler.Kind || owner.Name != scaler.Name || !e.Reaches(policy.Replicas, target.Namespace) {
 			continue
 		}
 		kinds, err := e.Kinds()

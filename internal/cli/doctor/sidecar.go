@@ -50,7 +50,7 @@ func (e *examination) lacksSidecar(pod *object.Object) []Finding {
 	case mode == policy.Audit:
 		finding.Level, finding.Fix = Info, ""
 		finding.Message = fmt.Sprintf("It runs without the sidecar, since its mode is audit, by %s.", inventory.Describe(origin))
-	case !e.Config.Admits(pod.Namespace) && !settings.ArgoCD.Is(pod):
+	case e.Config.LeftOut(policy.General, e.Subject(policy.Pods, pod)) != "":
 		finding.Fix = "Writes in its namespace never reach the webhook. Add the sidecar to its manifest with syncgov inject."
 	case e.Presence == inventory.Absent:
 		finding.Fix = "Install syncgov with proxy.enabled or argocd.boundCalls, and restart the pod. Or add the sidecar to its manifest with syncgov inject."
