@@ -52,7 +52,7 @@ type controlPlane struct {
 	network   string
 	apiServer *process
 	// node is nil unless there is a real one.
-	node *node
+	node      *node
 	serial    atomic.Int64
 	addresses sync.Map
 }

@@ -12,9 +12,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+
+	"github.com/syncgov/syncgov/test/tools"
 )
 
 // Pod is the syncgov binary, run with the arguments, environment, volumes and ServiceAccount of
@@ -66,11 +67,16 @@ func (r *Release) Launch(count int) []*Pod {
 }
 
 func (p *process) expectNoCrash(t T) {
-	t.Cleanup(func() {
-		for _, trouble := range []string{"DATA RACE", "panic", "forbidden: User"} {
-			assert.NotContains(t, p.output(), trouble)
+	t.Cleanup(func() { ExpectSoundLog(t, p.output()) })
+}
+
+// ExpectSoundLog fails if a log of syncgov's shows a data race, a panic or a missing right.
+func ExpectSoundLog(t T, log string) {
+	for _, trouble := range []string{"DATA RACE", "panic", "forbidden: User"} {
+		if at := strings.Index(log, trouble); at >= 0 {
+			t.Errorf("%s: syncgov's log has %q:\n%.6000s", tools.Fatal, trouble, log[strings.LastIndex(log[:at], "\n")+1:])
 		}
-	})
+	}
 }
 
 // StartPods is Launch, and then AwaitReady for each.

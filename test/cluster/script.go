@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"github.com/syncgov/syncgov/test/tools"
 )
 
 // T is what the package needs of a testing.T. Main provides one outside of tests.
@@ -53,7 +55,7 @@ func (*script) Logf(format string, args ...any) { fmt.Fprintf(os.Stderr, format+
 func (s *script) Errorf(format string, args ...any) {
 	exit.Lock() // After Ctrl-C this never returns, as what fails then is no news.
 	defer exit.Unlock()
-	s.Logf(format, args...)
+	s.Logf(tools.Fatal+": "+format, args...)
 	s.failed.Store(true)
 }
 
