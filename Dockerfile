@@ -1,6 +1,6 @@
-# The compiler runs on the builder's own platform, and compiles for the target's.
-# Only BuildKit and Podman set BUILDPLATFORM, and Podman wants an image's full name.
-FROM --platform=${BUILDPLATFORM:-linux} docker.io/library/golang:1.26 AS build
+# For those who build with a container engine. `make image-archive` and `make push` give the same
+# contents with Go alone. Podman wants an image's full name.
+FROM docker.io/library/golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
@@ -9,8 +9,7 @@ COPY certs certs
 COPY governor governor
 COPY internal internal
 COPY webhook webhook
-ARG TARGETOS TARGETARCH
-RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags='-s -w' -o out/syncgov ./cmd/syncgov
+RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o out/syncgov ./cmd/syncgov
 
 # syncgov talks to the API server alone, whose CA comes with the ServiceAccount.
 FROM scratch

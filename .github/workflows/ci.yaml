@@ -1,3 +1,4 @@
+# The steps of .ci/run, side by side.
 name: CI
 on:
   push:
@@ -6,18 +7,34 @@ on:
 permissions:
   contents: read
 jobs:
-  ci:
+  check:
+    name: make ${{ matrix.targets }}
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {targets: lint verify}
+          - {targets: test demo, etcd: true}
+          - {targets: e2e, etcd: true, argocd: true}
+          - {targets: node, etcd: true, argocd: true, root: true}
+    env:
+      TARGETS: ${{ matrix.targets }}
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
         with:
-          go-version: "1.26"
-          cache-dependency-path: "**/go.sum"
-      - uses: mamba-org/setup-micromamba@v2
-      - uses: actions/cache@v4
-        with:
-          path: ~/.cache/syncgov
-          key: tools-${{ hashFiles('test/tools/**') }}
-      - run: .ci/run
+          fetch-depth: 0 # The tests upgrade from released commits.
+      - uses: ./.github/actions/setup
+      - if: matrix.etcd
+        uses: ./.github/actions/tool
+        with: {name: etcd}
+      - if: matrix.argocd
+        uses: ./.github/actions/tool
+        with: {name: argocd, module: argocd-3.6}
+      - if: ${{ !matrix.root }}
+        run: xargs make --keep-going <<<"$TARGETS"
+      - if: matrix.root
+        run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" SYNCGOV_REQUIRE_NODE=1 make "$TARGETS"
+      - if: always() && matrix.root
+        run: sudo chown --recursive "$USER" "$HOME/.cache" "$HOME/go"

@@ -16,13 +16,16 @@ import (
 
 var sets = map[string][]tools.Tool{
 	"cluster":    {tools.APIServer(), tools.ControllerManager(), tools.Kubectl, tools.Helm4, tools.Etcd},
+	"node":       {tools.Scheduler(), tools.Kubelet(), tools.KubeProxy()},
 	"argocd":     {tools.Redis, tools.ArgoCD()},
-	"peers":      {tools.HelmOperator, tools.KEDA, tools.HelmController, tools.KustomizeController, tools.Rollouts},
+	"peers":      {tools.HelmController, tools.KustomizeController, tools.HelmOperator, tools.KEDA, tools.Rollouts},
 	"helm":       {tools.Helm4},
 	"helm3":      {tools.Helm3},
-	"actionlint": {tools.ActionLint},
 	"linter":     {tools.Linter},
+	"actionlint": {tools.ActionLint},
 	"promtool":   {tools.Promtool},
+	"sbom":       {tools.SBOM},
+	"etcd":       {tools.Etcd},
 }
 
 func main() {
@@ -35,6 +38,9 @@ func main() {
 func fetch(names []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
+	for _, peer := range sets["peers"] { // A workflow caches each of them apart.
+		sets[peer.Program] = []tools.Tool{peer}
+	}
 	for _, name := range names {
 		if sets[name] == nil {
 			return fmt.Errorf("no tools named %q; there are %v", name, slices.Sorted(maps.Keys(sets)))

@@ -80,9 +80,11 @@ func (t Tool) build(ctx context.Context, source, path string) error {
 		env = append(env, "GOTOOLCHAIN="+t.toolchain)
 	}
 	args := []string{"build", "-buildvcs=false", "-ldflags=-s -w " + t.ldflags, "-o", path}
+	compiler := "-gcflags=all=-dwarf=false"
 	if t.unoptimized {
-		args = append(args, "-gcflags=all=-N -l -dwarf=false")
+		compiler = "-gcflags=all=-N -l -dwarf=false"
 	}
+	args = append(args, compiler)
 	if t.edit != nil {
 		scratch := filepath.Join(filepath.Dir(path), "source")
 		defer os.RemoveAll(scratch)

@@ -43,8 +43,11 @@ var (
 	Helm4 = Tool{
 		Program: "helm", conda: "kubernetes-helm=4.2.0", module: "helm-4", main: "helm.sh/helm/v4/cmd/helm", minutes: 3,
 	}
-	Redis      = Tool{Program: "redis-server", conda: "redis-server=7.4.7", module: "redis", main: ".", minutes: 1}
-	Promtool   = Tool{Program: "promtool", debian: "prometheus", module: "promtool", main: "github.com/prometheus/prometheus/cmd/promtool", unoptimized: true, minutes: 4}
+	Redis    = Tool{Program: "redis-server", conda: "redis-server=7.4.7", module: "redis", main: ".", minutes: 1}
+	Promtool = Tool{Program: "promtool", debian: "prometheus", module: "promtool", main: "github.com/prometheus/prometheus/cmd/promtool", unoptimized: true, minutes: 4}
+	SBOM     = Tool{
+		Program: "cyclonedx-gomod", module: "cyclonedx-gomod", main: "github.com/CycloneDX/cyclonedx-gomod/cmd/cyclonedx-gomod", unoptimized: true, minutes: 1,
+	}
 	ActionLint = Tool{
 		Program: "actionlint", conda: "actionlint=1.7.12", module: "actionlint", main: "github.com/rhysd/actionlint/cmd/actionlint", minutes: 1,
 	}
