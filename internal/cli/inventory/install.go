@@ -74,8 +74,6 @@ func (s *Inventory) findInstall(ctx context.Context) error {
 		s.Presence, s.installed = Installed, s.Config
 	case blind:
 		s.assumeDefaults("syncgov is not in " + namespace + ", and you may not list the mutatingwebhookconfigurations that say where it is")
-	case len(installs) > 0:
-		s.assumeDefaults("syncgov's ConfigMap is missing from " + namespace)
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func TestTheInstallIsFoundFromWhatNoTenantCanWrite(t *testing.T) {
 		"with no right to the bindings":    {forbidden: both[1:], want: inventory.Absent},
 		"by a reader, in the usual place":  {settingsIn: "syncgov-system", forbidden: both, want: inventory.Installed},
 		"not by a reader, anywhere else":   {settingsIn: "platform", forbidden: both, want: inventory.Unknown, caveat: "you may not list the mutatingwebhookconfigurations"},
-		"not without its ConfigMap":        {webhooks: true, want: inventory.Unknown, caveat: "missing from platform"},
+		"not without its ConfigMap":        {webhooks: true, want: inventory.Absent},
 		"not without the right to read it": {webhooks: true, forbidden: []apiclient.Resource{apiclient.ConfigMaps}, want: inventory.Unknown, caveat: "may not read"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -82,7 +82,7 @@ func TestTheCountdownStopsWhenNothingIsEnforcing(t *testing.T) {
 		"mode off":        {func(api *apitest.Server) { install(api, "mode: 'off'") }, Disabled, "-", false},
 		"no deadlines":    {func(api *apitest.Server) { install(api, "sync: {enabled: false}") }, Disabled, "-", false},
 		"a hidden Lease":  {func(api *apitest.Server) { forbid(api, apiclient.Leases) }, Unknown, "50m", false},
-		"a hidden config": {func(api *apitest.Server) { forbid(api, apiclient.ConfigMaps) }, Unknown, "50m", false},
+		"a hidden config": {func(api *apitest.Server) { forbid(api, apiclient.ConfigMaps) }, Active, "50m", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			api := running(t)
