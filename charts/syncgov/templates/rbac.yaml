@@ -1,5 +1,7 @@
 {{- $name := include "syncgov.name" . -}}
 {{- $certManager := include "syncgov.certManager" . -}}
+{{- $on := include "syncgov.on" . -}}
+{{- $restarts := and $on .Values.sync.enabled .Values.sync.restartHungController -}}
 {{- define "syncgov.binding" -}}
 {{- $ := first . -}}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ index . 1 }}, name: {{ last . | quote }}}
@@ -23,9 +25,12 @@ metadata:
 rules:
   - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  {{- if $on }}
+  # To tell whether Argo CD ignores a kept value or count.
   - {apiGroups: [""], resources: [configmaps], resourceNames: [argocd-cm], verbs: [get]}
   - {apiGroups: [argoproj.io], resources: [applications], verbs: [get]}
   {{- include "syncgov.deadlines.rbac" . | nindent 2 }}
+  {{- end }}
   {{- include "syncgov.replicas.rbac" . | nindent 2 }}
   {{- if not $certManager }}
   - apiGroups: [admissionregistration.k8s.io]
@@ -49,7 +54,7 @@ rules:
   # Leader election creates its lease with a POST, which RBAC cannot limit to a name.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ quote $name }}], verbs: [get, update]}
-  {{- if .Values.sync.restartHungController }}
+  {{- if $restarts }}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: ["{{ $name }}-restart"], verbs: [get, patch]}
   {{- end }}
   {{- if $certManager }}
@@ -63,7 +68,7 @@ kind: RoleBinding
 metadata:
   {{- include "syncgov.metadata" (list $ "") | nindent 2 }}
 {{ include "syncgov.binding" (list $ "Role" $name) }}
-{{- if and .Values.sync.enabled .Values.sync.restartHungController }}
+{{- if $restarts }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
