@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -136,13 +135,6 @@ func (f *format) Set(text string) error {
 		return errors.New("write table or json")
 	}
 	return nil
-}
-
-func printJSON[T any](cmd *cobra.Command, value T) error {
-	encoder := json.NewEncoder(cmd.OutOrStdout())
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
 
 // oneArgument is cobra.ExactArgs(1) with an error that shows the right command.
