@@ -16,14 +16,15 @@ import (
 
 const refreshAnnotation = "argocd.argoproj.io/refresh"
 
-// application returns the Application that deploys a workload. It does not exist if Argo CD runs on another cluster.
+// application returns the Application that deploys a workload. It does not exist if Argo CD runs on another
+// cluster, or if the workload names one that is not its own.
 func (d *deliverer) application(ctx context.Context, workload *scaled) (object.Object, error) {
 	name, tracked := argocd.Tracker(&workload.Object)
 	if !tracked || !argocd.Deployed(&workload.Object) {
 		return object.Object{}, nil
 	}
 	app, err := d.client.Get(ctx, apiclient.Applications.Named(cmp.Or(name.Namespace, d.config.ArgoCD.Namespace), name.Name))
-	if apierrors.IsNotFound(err) {
+	if apierrors.IsNotFound(err) || err == nil && (!argocd.Deploys(&app, workload.Ref) || argocd.DeploysElsewhere(&app)) {
 		return object.Object{}, nil
 	}
 	return app, err

@@ -43,7 +43,7 @@ func newScaledShop(t *testing.T) *scaledShop {
   annotations: {argocd.argoproj.io/tracking-id: "shop:apps/Deployment:shop/web"},
   managedFields: [{manager: kube-controller-manager, operation: Update, subresource: scale, fieldsV1: {"f:spec": {"f:replicas": {}}}}]}}`)
 	s.Put(apiclient.HPAs, `{metadata: {namespace: shop, name: web}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`)
-	s.Put(apiclient.Applications, `{metadata: {namespace: argocd, name: shop}}`)
+	s.Put(apiclient.Applications, `{metadata: {namespace: argocd, name: shop}, spec: {destination: {namespace: shop}}}`)
 	s.workload = s.Get(s.web).Ref
 
 	cfg, err := config.Parse(nil)

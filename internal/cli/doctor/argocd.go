@@ -24,6 +24,8 @@ type argoCD struct {
 	settings, parameters, controller object.Object
 	// selected is false where argocd.controllerSelector misses the controller.
 	selected bool
+	// guessed is true where nothing shows that the settings are Argo CD's.
+	guessed bool
 	// operator names the ArgoCD resource from which an operator generates the rest, if one does.
 	operator string
 	// err is why some of it could not be read.
@@ -42,7 +44,7 @@ func (e *examination) checkArgoCD(ctx context.Context) ([]Finding, error) {
 	case !argo.settings.Exists():
 		return append(findings, Finding{Level: Info, Message: "Argo CD does not run on this cluster."}), nil
 	default:
-		return slices.Concat(findings, e.misplaced(argo), e.shortSyncTimeout(argo), e.relists(argo)), nil
+		return argo.hedged(slices.Concat(findings, e.misplaced(argo), e.shortSyncTimeout(argo), e.relists(argo))), nil
 	}
 }
 
@@ -58,7 +60,7 @@ func (e *examination) findArgoCD(ctx context.Context) *argoCD {
 func (e *examination) readArgoCD(ctx context.Context, argo *argoCD) (err error) {
 	argo.settings, err = e.Client.Get(ctx, apiclient.ConfigMaps.Named(e.Config.ArgoCD.Namespace, argocd.SettingsName))
 	if err != nil && unlessMissing(err) == nil {
-		_, err = e.Client.List(ctx, apiclient.ConfigMaps.Named("", argocd.SettingsName), func(o *object.Object) { argo.settings = *o })
+		err = e.findStraySettings(ctx, argo)
 	}
 	namespace := cmp.Or(argo.settings.Namespace, e.Config.ArgoCD.Namespace)
 	argo.operator = argocd.OperatorResource(&argo.settings)

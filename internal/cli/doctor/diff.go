@@ -19,6 +19,7 @@ import (
 var serverSideDiffOption = option{"--server-side-diff-enabled", "ARGOCD_APPLICATION_CONTROLLER_SERVER_SIDE_DIFF", "controller.diff.server.side"}
 
 // missingDiffEntries gives one entry of argocd-cm for each kind that Argo CD deploys and an autoscaler scales.
+// A workload with a scaler of its own choosing gets advice for its Application alone.
 func (e *examination) missingDiffEntries(ctx context.Context, argo *argoCD) ([]Finding, error) {
 	var needed []argocd.Difference
 	apps := map[types.NamespacedName]*object.Object{}
@@ -40,8 +41,10 @@ func (e *examination) missingDiffEntries(ctx context.Context, argo *argoCD) ([]F
 		if difference.IgnoredBy(&argo.settings, app) || e.dryRunShowsKeptCount(argo, app, workload) {
 			continue
 		}
-		sameKind := func(other argocd.Difference) bool { return other.Object.GroupKind() == workload.GroupKind() }
-		if i := slices.IndexFunc(needed, sameKind); i >= 0 {
+		sameKind := func(other argocd.Difference) bool {
+			return other.ClusterWide() && other.Object.GroupKind() == workload.GroupKind()
+		}
+		if i := slices.IndexFunc(needed, sameKind); i >= 0 && difference.ClusterWide() {
 			needed[i].Managers = append(needed[i].Managers, difference.Managers...)
 		} else {
 			needed = append(needed, difference)
@@ -52,6 +55,9 @@ func (e *examination) missingDiffEntries(ctx context.Context, argo *argoCD) ([]F
 	for i, difference := range needed {
 		findings[i] = Finding{Level: Warning, Object: named(difference.Object), Fix: difference.RemedyIn(&argo.settings),
 			Message: "Argo CD compares the replicas of autoscaled " + difference.Object.Kind + "s such as this one, so a count in Git leaves them OutOfSync."}
+		if !difference.ClusterWide() {
+			findings[i].Message = "Argo CD compares its replicas, so a count in Git leaves it OutOfSync. Its scaler is not one that argocd-cm should ignore for everyone."
+		}
 		if !argo.settings.Exists() {
 			findings[i].Level = Info // Its settings are on another cluster, and may have the entry.
 		}

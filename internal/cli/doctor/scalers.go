@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/syncgov/syncgov/internal/cli/inventory"
 	"github.com/syncgov/syncgov/internal/policy"
@@ -68,7 +69,13 @@ func (e *examination) unlistedKinds(ctx context.Context, autoscalers *inventory.
 			return findings, err
 		}
 		kind, served := kinds.Of(target.GroupKind)
-		if !served || slices.Contains(scalable, kind.GroupResource()) {
+		if !served || len(validation.IsDNS1123Subdomain(target.Name)) > 0 || slices.Contains(scalable, kind.GroupResource()) {
+			continue
+		}
+		// An autoscaler can name any kind, and listing one gives syncgov the right to read it: Secrets, say.
+		if _, scales, err := e.WorkloadKind(ctx, kind.GroupResource()); err != nil {
+			return findings, err
+		} else if !scales {
 			continue
 		}
 		// Where the object may not be read, its kind is reason enough.

@@ -1,14 +1,12 @@
 package argocd
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/syncgov/syncgov/internal/object"
@@ -18,17 +16,6 @@ import (
 // SettingsName is the ConfigMap of Argo CD's settings.
 const SettingsName = "argocd-cm"
 
-// The annotation and the labels by which Argo CD tracks what it deploys.
-const (
-	TrackingAnnotation = "argocd.argoproj.io/tracking-id"
-	InstanceLabel      = "argocd.argoproj.io/instance"
-	// DefaultInstanceLabel is the one under label tracking, the default before Argo CD 3.
-	DefaultInstanceLabel = "app.kubernetes.io/instance"
-)
-
-// FieldManager is the name under which Argo CD applies.
-const FieldManager = "argocd-controller"
-
 const (
 	ignorePrefix  = "resource.customizations.ignoreDifferences."
 	managersField = "managedFieldsManagers"
@@ -37,34 +24,31 @@ const (
 // plainName matches what needs no quotes in a YAML list.
 var plainName = regexp.MustCompile(`^[a-zA-Z][\w./-]*$`)
 
-// Deployed says whether Argo CD writes an object. Its labels cannot tell, as charts set them too.
-func Deployed(o *object.Object) bool {
-	return o.Annotations.Has(TrackingAnnotation) ||
-		slices.ContainsFunc(o.Entries, func(entry object.ManagedFieldsEntry) bool { return entry.Name == FieldManager })
-}
-
-// Tracker returns the Application that tracks an object. Its namespace is empty for Argo CD's own.
-func Tracker(o *object.Object) (types.NamespacedName, bool) {
-	tracked, _, _ := strings.Cut(o.Annotations.Get(TrackingAnnotation), ":")
-	tracked = strings.Clone(cmp.Or(tracked, o.Labels.Get(InstanceLabel), o.Labels.Get(DefaultInstanceLabel)))
-	if namespace, name, elsewhere := strings.Cut(tracked, "_"); elsewhere {
-		return types.NamespacedName{Namespace: namespace, Name: name}, true
-	}
-	return types.NamespacedName{Name: tracked}, tracked != ""
-}
+// autoscalerManagers are the field managers of KEDA and of the HPA controller: on most clusters, GKE,
+// k3s and MicroK8s. No other may enter argocd-cm. A tenant chooses the managers of its own workloads,
+// and a deploy tool's name there would hide all drift in the cluster.
+var autoscalerManagers = []string{"kube-controller-manager", "vpa-recommender", "k3s", "kubelite", "keda", "keda-operator"}
 
 // Difference is a field that syncgov keeps and Git sets otherwise.
 type Difference struct {
 	Object   object.Ref
 	Pointers []rawjson.Pointer
-	// Managers are the field managers that an autoscaler writes as. Without them, the pointers are advised.
+	// Managers are the field managers that an autoscaler writes as.
 	Managers []string
+}
+
+// ClusterWide says whether an entry in argocd-cm is the remedy. Otherwise it is the pointers, in one Application.
+func (d *Difference) ClusterWide() bool {
+	return d.Managers != nil && !slices.ContainsFunc(d.Managers, func(manager string) bool { return !slices.Contains(autoscalerManagers, manager) })
 }
 
 // OperatorResource names the ArgoCD resource from which an operator, such as OpenShift GitOps,
 // generates an object. The operator reverts edits to the object itself. It is empty without one.
 func OperatorResource(generated *object.Object) string {
-	return rawjson.Text(generated.Owners.Get(`#(kind=="ArgoCD").name`))
+	if name := rawjson.Text(generated.Owners.Get(`#(kind=="ArgoCD").name`)); isObjectName(name) { // It goes into commands.
+		return name
+	}
+	return ""
 }
 
 // Remedy is RemedyIn for an argocd-cm that has not been read.
@@ -73,7 +57,7 @@ func (d *Difference) Remedy() string { return d.RemedyIn(new(object.Object)) }
 // RemedyIn says what to give Argo CD so that it shows Synced, ready to paste.
 func (d *Difference) RemedyIn(settings *object.Object) string {
 	kind := d.Object.GroupKind()
-	if d.Managers != nil {
+	if d.ClusterWide() {
 		place := "the data of " + SettingsName
 		if owner := OperatorResource(settings); owner != "" {
 			place = fmt.Sprintf("spec.extraConfig of ArgoCD/%s in %s, since its operator reverts edits to %s", owner, settings.Namespace, SettingsName)

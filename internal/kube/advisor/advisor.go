@@ -47,9 +47,10 @@ type Advisor struct {
 }
 
 type task struct {
-	argoNamespace string
-	app           types.NamespacedName
-	difference    *argocd.Difference
+	app        types.NamespacedName
+	difference *argocd.Difference
+	// writerNamespace is set if the writer has the name of an application controller, as any tenant's account may.
+	writerNamespace string
 }
 
 type checkKey struct {
@@ -72,11 +73,11 @@ func (a *Advisor) Check(req *rules.Request, difference *argocd.Difference) {
 	if !tracked {
 		return
 	}
-	next := task{argoNamespace: a.argoNamespace, app: app, difference: difference}
-	if account, isAccount := req.ServiceAccount(); isAccount && strings.HasSuffix(account.Name, "application-controller") {
-		next.argoNamespace = strings.Clone(account.Namespace)
+	next := task{app: app, difference: difference}
+	if account, isAccount := req.ServiceAccount(); isAccount && strings.HasSuffix(account.Name, argocd.ControllerSuffix) {
+		next.writerNamespace = strings.Clone(account.Namespace)
 	}
-	next.app.Namespace = cmp.Or(app.Namespace, next.argoNamespace)
+	next.app.Namespace = cmp.Or(app.Namespace, next.writerNamespace, a.argoNamespace)
 	key, now := checkKey{difference.Object.UID, difference.Remedy()}, a.clock.Now()
 
 	a.mu.Lock()
@@ -111,7 +112,16 @@ func (a *Advisor) advise(ctx context.Context, t task) error {
 	if err != nil {
 		return err
 	}
-	settings, err := a.client.Get(ctx, apiclient.ConfigMaps.Named(t.argoNamespace, argocd.SettingsName))
+	// The Application's own controller knows this cluster, by whatever name its destination gives.
+	byItsController := t.writerNamespace == cmp.Or(app.Status.Get("controllerNamespace").Str, app.Namespace)
+	if !argocd.Deploys(&app, t.difference.Object) || argocd.DeploysElsewhere(&app) && !byItsController {
+		return nil
+	}
+	home := a.argoNamespace
+	if byItsController {
+		home = t.writerNamespace
+	}
+	settings, err := a.client.Get(ctx, apiclient.ConfigMaps.Named(home, argocd.SettingsName))
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}

@@ -26,16 +26,19 @@ func TestOnlyAnApplicationThatSeesTheKeptFieldIsAdvised(t *testing.T) {
 	running.Go(func() { advisor.Run(t.Context()) })
 	t.Cleanup(running.Wait)
 
+	const listsIt = "status: {resources: [{kind: Secret, namespace: shop, name: db}]}"
 	api.Put(apiclient.Applications,
-		`{metadata: {namespace: gitops, name: ignores}, spec: {ignoreDifferences: [{kind: Secret, jsonPointers: [/data]}]}}`,
-		`{metadata: {namespace: gitops, name: dry-runs, annotations: {argocd.argoproj.io/compare-options: ServerSideDiff=true}}}`,
-		`{metadata: {namespace: gitops, name: sees}}`)
+		`{metadata: {namespace: gitops, name: ignores}, spec: {ignoreDifferences: [{kind: Secret, jsonPointers: [/data]}]}, `+listsIt+`}`,
+		`{metadata: {namespace: gitops, name: dry-runs, annotations: {argocd.argoproj.io/compare-options: ServerSideDiff=true}}, `+listsIt+`}`,
+		`{metadata: {namespace: gitops, name: of-another-team}, status: {resources: [{kind: Secret, namespace: bank, name: db}]}}`,
+		`{metadata: {namespace: other, name: remote}, spec: {destination: {name: prod}}, `+listsIt+`}`,
+		`{metadata: {namespace: gitops, name: sees}, spec: {destination: {name: this-one}}, `+listsIt+`}`)
 	keptBy := func(app string) {
-		req := ruletest.Create(t, `{apiVersion: v1, kind: Secret, metadata: {name: db, uid: `+app+`, annotations: {argocd.argoproj.io/tracking-id: "`+app+`:/Secret:shop/db"}}}`)
+		req := ruletest.Create(t, `{apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: db, uid: `+app+`, annotations: {argocd.argoproj.io/tracking-id: "`+app+`:/Secret:shop/db"}}}`)
 		req.User = "system:serviceaccount:gitops:argocd-application-controller"
 		advisor.Check(req, &argocd.Difference{Object: req.After.Ref, Pointers: []rawjson.Pointer{{"data", "password"}}})
 	}
-	for _, app := range []string{"elsewhere", "ignores", "ignores", "dry-runs", "sees"} {
+	for _, app := range []string{"elsewhere", "ignores", "ignores", "dry-runs", "gitops_", "of-another-team", "other_remote", "sees"} {
 		keptBy(app)
 	}
 
@@ -45,4 +48,5 @@ func TestOnlyAnApplicationThatSeesTheKeptFieldIsAdvised(t *testing.T) {
 	assert.Equal(t, "sees", advice[0].Document.Get("involvedObject.name").Str)
 	assert.Contains(t, advice[0].Document.Get("message").Str, `jsonPointers: ["/data/password"]`)
 	assert.Len(t, api.Calls(func(call apitest.Call) bool { return call.Name == "ignores" }), 1, "a repeat within the hour costs no call")
+	assert.Empty(t, api.Calls(func(call apitest.Call) bool { return call.Verb == "list" }))
 }
