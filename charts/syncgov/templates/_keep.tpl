@@ -12,6 +12,7 @@
       {{- include "syncgov.notOff" . | nindent 6 }}
   rules:
     - {operations: [CREATE, UPDATE], apiGroups: [""], apiVersions: [v1], resources: [secrets, configmaps, namespaces]}
+    {{- include "syncgov.keep.generatedRules" (list "CREATE" "UPDATE") | nindent 4 }}
     {{- include "syncgov.rules" (list (list "CREATE" "UPDATE") .Values.keep.kinds) | indent 4 }}
   matchConditions:
     - name: has-something-to-keep
@@ -26,6 +27,7 @@
   {{- include "syncgov.keep.failing" (list $ nil) | nindent 2 }}
   rules:
     - {operations: [UPDATE], apiGroups: [""], apiVersions: [v1], resources: [secrets, configmaps]}
+    {{- include "syncgov.keep.generatedRules" (list "UPDATE") | nindent 4 }}
     {{- include "syncgov.rules" (list (list "UPDATE") .Values.keep.kinds) | indent 4 }}
 
 - name: keep-or-fail-workloads.syncgov.io
@@ -34,6 +36,13 @@
     {{- include "syncgov.workloadRules" (list "UPDATE") | nindent 4 }}
     {{- include "syncgov.rules" (list (list "UPDATE") .Values.replicas.kinds) | indent 4 }}
 {{- end }}
+{{- end -}}
+
+{{/* Further kinds in which charts put a checksum or a copy of a CA. Takes a list of operations. */}}
+{{- define "syncgov.keep.generatedRules" -}}
+- {operations: {{ toJson . }}, apiGroups: [apps], apiVersions: [v1], resources: [daemonsets]}
+- {operations: {{ toJson . }}, apiGroups: [batch], apiVersions: [v1], resources: [cronjobs]}
+- {operations: {{ toJson . }}, apiGroups: [apiregistration.k8s.io], apiVersions: [v1], resources: [apiservices]}
 {{- end -}}
 
 {{/* What both entries that fail closed have. They leave audit mode out. Takes (list $ selector). */}}

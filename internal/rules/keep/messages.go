@@ -56,6 +56,19 @@ func displacedNotice(displaced []rawjson.Pointer, kept *report.Notice) report.No
 		"Did not keep %s: the live value does not fit the rest of this write, which the API server could then refuse.", list(displaced)))
 }
 
+// howToRotate is for values that `syncgov helm` marked. It marks each object of the release.
+const howToRotate = "give the Helm value syncgovHelm.rotate a value that it has not had"
+
+func keptGeneratedNotice(kept []rawjson.Pointer) report.Notice {
+	rest := fmt.Sprintf(" what the chart generated in %s. To renew it, %s.", list(kept), howToRotate)
+	return report.Notice{Reason: report.ValuesKept, Message: "Kept" + rest, AuditMessage: "Would keep" + rest}
+}
+
+func refusedNotice(why string) report.Notice {
+	return report.Notice{Reason: report.KeepYielded, Occasion: why, Message: fmt.Sprintf(
+		"%s. To renew all that the chart generates, %s; to deploy as without syncgov, set syncgovHelm.enabled=false.", why, howToRotate)}
+}
+
 // ahead puts a message before what there is already to say of the same write, if anything.
 func ahead(rest *report.Notice, reason report.Reason, occasion, message string) report.Notice {
 	return report.Notice{

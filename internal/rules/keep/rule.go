@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
@@ -11,18 +13,28 @@ import (
 	"github.com/syncgov/syncgov/internal/rules"
 )
 
-// Restore puts back the values that syncgov.io/keep names, unless the write rotates them, renews
-// a certificate, or comes from the controller that issues them.
+// Restore puts back the values that syncgov.io/keep and syncgov.io/generated name, unless the write
+// rotates them, renews them, or comes from the controller that issues them.
 func Restore(req *rules.Request) (result rules.Result) {
-	before, after := &req.Before, &req.After
-	text, annotated := after.Annotations.Lookup(policy.AnnotationKeep)
-	if !annotated {
-		return result
+	marks := readMarks(req)
+	if req.After.Annotations.Has(policy.AnnotationKeep) {
+		result = restoreListed(req, marks)
 	}
+	if result.Denial == nil {
+		marks.rollPods(&result)
+		marks.tellNotKept(&result)
+	}
+	return result
+}
+
+func restoreListed(req *rules.Request, marks *marks) (result rules.Result) {
+	before, after := &req.Before, &req.After
+	text := after.Annotations.Get(policy.AnnotationKeep)
 	listed, err := policy.ParseKeep(text)
 	if err != nil {
 		return result // It was there before, or validation would have refused it.
 	}
+	listed = marks.extend(listed)
 	p := decide(listed, before, after)
 	if len(p.unknown) > 0 && text != before.Annotations.Get(policy.AnnotationKeep) {
 		result.Warnings = []string{unknownWarning(p.unknown)}
@@ -30,23 +42,27 @@ func Restore(req *rules.Request) (result rules.Result) {
 	firstCall := recordRotation(req, &result)
 
 	touched := slices.Concat(p.changed, p.displaced)
-	if len(touched) == 0 {
-		return result
-	}
 	if rotates(before, after) {
-		if firstCall { // The API server may show one write twice.
+		if firstCall && len(touched) > 0 { // The API server may show one write twice.
 			result.Notice = rotatedNotice(touched, policy.Rotation(after.Annotations))
 		}
 		return result
 	}
-	if name, issues := issuer(req); issues {
+	if name, issues := issuer(req); issues && len(touched) > 0 {
 		result.Notice = issuedNotice(touched, name)
 		return result
 	}
-	released := releaseCertificates(p.changed, before, after, time.Now())
-	if held := released.remaining(p.changed, before, after); len(held) > 0 {
+	now := time.Now()
+	generated := marks.decide(listed, now)
+	if generated.refusal != "" {
+		return rules.Deny(metav1.StatusReasonBadRequest, refusedNotice(generated.refusal))
+	}
+	released := releaseCertificates(slices.DeleteFunc(slices.Clone(p.changed), generated.covers), before, after, now)
+	held := slices.DeleteFunc(released.remaining(p.changed, before, after), generated.settles)
+	if len(held) > 0 {
 		hold(req, listed, held, released, &result)
 	}
+	generated.apply(held, after, &result)
 	if len(released.pointers) > 0 {
 		result.Notice = releasedNotice(released, &result.Notice)
 	}
