@@ -25,14 +25,17 @@ const (
 
 const maxErrorLine = 4000
 
-func main() { os.Exit(execute(newRoot())) }
+func main() { os.Exit(execute(newProgram())) }
 
 func execute(root *cobra.Command) int {
+	var helm helmStatus
 	switch err := executeSafely(root); {
 	case err == nil:
 		return 0
 	case errors.Is(err, errFindings):
 		return exitFindings
+	case errors.As(err, &helm):
+		return int(helm)
 	default:
 		// An error can repeat the name of a file or an object, which someone else chose.
 		for line := range strings.SplitSeq("syncgov: "+err.Error(), "\n") {
@@ -74,7 +77,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newStatus(), newExplain(), newDoctor(), newCheck(), newExtend(), newRelease(), newUnlock())
-	root.AddCommand(newRun(), newProxy(), newInject(), &cobra.Command{
+	root.AddCommand(newRun(), newProxy(), newInject(), newHelm(), newHelmInstall(), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,

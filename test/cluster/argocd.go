@@ -47,6 +47,8 @@ type ArgoOptions struct {
 	Via *Proxy
 	// Pod, if set, is a manifest. The controller runs as its container main, as admission leaves that.
 	Pod string
+	// HelmWrapper starts Argo CD as after WrapHelm(true).
+	HelmWrapper bool
 }
 
 // ArgoCD is real Argo CD: Redis, the repo server and the application controller.
@@ -56,6 +58,7 @@ type ArgoCD struct {
 	// ControllerPod is set where ArgoOptions.Pod was.
 	ControllerPod *ClientPod
 
+	home              string
 	env               []string
 	repoServer, redis string
 	account           *Cluster
@@ -73,10 +76,15 @@ func (c *Cluster) StartArgoCD(options ArgoOptions) *ArgoCD {
 
 	home := filepath.Dir(c.WriteFile("argocd/git-verify-wrapper.sh", "#!/bin/sh\n"))
 	require.NoError(c.t, os.Chmod(filepath.Join(home, "git-verify-wrapper.sh"), 0o700)) //nolint:gosec // It must be executable.
+	a.home = home
 	a.env = []string{
 		"ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "HOME=" + home, "TMPDIR=" + home,
 		"ARGOCD_GPG_DATA_PATH=" + home, "ARGOCD_SSH_DATA_PATH=" + home, "ARGOCD_TLS_DATA_PATH=" + home, "ARGOCD_PLUGINSOCKFILEPATH=" + home,
 		"PATH=" + strings.Join([]string{home, filepath.Dir(c.tool(tools.Helm4)), os.Getenv("PATH")}, string(os.PathListSeparator)),
+	}
+
+	if options.HelmWrapper {
+		a.WrapHelm(true)
 	}
 
 	host, port, _ := net.SplitHostPort(a.redis)

@@ -1,0 +1,170 @@
+package generated
+
+import (
+	"crypto/sha1" //nolint:gosec // Only to recognise what a chart's sha1sum gave.
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/syncgov/syncgov/internal/mark"
+	"github.com/syncgov/syncgov/internal/pki"
+)
+
+// minLinked is the shortest value that is looked for inside others.
+const minLinked = 4
+
+// group is a set of parts that stay or are replaced together.
+type group struct {
+	mark.Group
+	atoms []*atom
+	// left names the value that keeps all of the group from being kept, if any.
+	left *field
+}
+
+// atom is a part, or a part inside an encoded one, with what it takes to find its relatives.
+type atom struct {
+	*part
+	// outer is the part of the field that holds it.
+	outer *part
+	// forms are what a chart might make of the first sample.
+	forms    []string
+	material pki.Material
+	// computed is true where a copy of another part of the group would not do in its place.
+	computed bool
+	// purposes are what it was made for.
+	purposes []string
+}
+
+func atomsOf(s *shape, f *field, outer *part) (atoms []*atom) {
+	for _, p := range s.parts {
+		a := &atom{part: p, outer: outer, computed: outer != nil || p.kind != random}
+		if outer == nil {
+			a.outer, p.field = p, f
+			p.group = new(group)
+		}
+		switch text := p.texts[0]; p.kind {
+		case random:
+			a.forms = formsOf(text)
+		case pemBlock, opaque:
+			a.material = readPEM(text)
+		case encoded:
+			a.purposes = []string{mark.Digest(p.inner.fixed...)}
+			atoms = append(atoms, atomsOf(p.inner, f, a.outer)...)
+		case timestamp, passwordHash:
+		}
+		a.outer.group.atoms = append(a.outer.group.atoms, a)
+		atoms = append(atoms, a)
+	}
+	return atoms
+}
+
+func formsOf(text string) []string {
+	if len(text) < minLinked {
+		return nil
+	}
+	data := []byte(text)
+	return slices.Compact([]string{
+		text, url.QueryEscape(text), strings.ToLower(text), strings.ToUpper(text),
+		strings.TrimRight(base64.StdEncoding.EncodeToString(data), "="),
+		fmt.Sprintf("%x", sha1.Sum(data)), fmt.Sprintf("%x", sha256.Sum256(data)), fmt.Sprintf("%x", sha512.Sum512(data)), //nolint:gosec // As above.
+	})
+}
+
+var unescapePEM = strings.NewReplacer(`\n`, "\n", `\r`, "")
+
+func readPEM(text string) pki.Material {
+	var lines strings.Builder
+	for line := range strings.Lines(unescapePEM.Replace(text)) {
+		lines.WriteString(strings.TrimSpace(line) + "\n")
+	}
+	return pki.Read(lines.String())
+}
+
+// link puts the atoms that belong together into one group.
+func link(atoms []*atom) {
+	for _, a := range atoms {
+		for _, b := range atoms {
+			if a != b && (b.madeFrom(a) || a.outer.group != b.outer.group && a.material.BelongsWith(b.material)) {
+				b.computed = b.computed || b.texts[0] != a.texts[0]
+				join(a, b)
+			}
+		}
+	}
+}
+
+// madeFrom says whether a holds a copy of source, or one of its forms.
+func (a *atom) madeFrom(source *atom) bool {
+	if a.kind != random && a.kind != opaque {
+		return false
+	}
+	at := slices.IndexFunc(source.forms, func(form string) bool { return strings.Contains(a.texts[0], form) })
+	if at < 0 || len(a.texts) < 2 {
+		return at >= 0
+	}
+	// A short value may be in a long one by chance, but not twice.
+	return slices.ContainsFunc(formsOf(source.texts[1]), func(form string) bool { return strings.Contains(a.texts[1], form) })
+}
+
+func join(a, b *atom) {
+	into, from := a.outer.group, b.outer.group
+	if into != from {
+		into.atoms = append(into.atoms, from.atoms...)
+		for _, moved := range from.atoms {
+			moved.outer.group = into
+		}
+	}
+}
+
+func (g *group) objects() (objects []*object) {
+	for _, a := range g.atoms {
+		if o := a.outer.field.object; !slices.Contains(objects, o) {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+// check leaves the groups that could come apart, or that only a pod's own variables hold.
+func (g *group) check() {
+	objects, first := g.objects(), g.atoms[0].outer.field
+	outside := func(o *object) bool { return o.namespace == "kube-system" && o.kind != "APIService" }
+	switch {
+	case first.left != "":
+	case !slices.ContainsFunc(g.atoms, func(a *atom) bool { return !a.outer.field.isEnv() }):
+		first.left = restartsPods
+	case slices.ContainsFunc(objects, outside) && slices.ContainsFunc(objects, func(o *object) bool { return !outside(o) }):
+		first.left = "it has copies inside and outside kube-system, which syncgov may not cover"
+	}
+}
+
+// spreadLeft leaves each value that shares a group with one that is left, and so the other groups in it.
+func spreadLeft(fields []*field) {
+	queue := slices.DeleteFunc(slices.Clone(fields), func(f *field) bool { return f.left == "" })
+	for i := 0; i < len(queue); i++ {
+		cause := queue[i]
+		for _, p := range cause.parts {
+			if p.group.left != nil {
+				continue
+			}
+			p.group.left = cause
+			for _, a := range p.group.atoms {
+				if f := a.outer.field; f.left == "" {
+					f.left = "it belongs with a value in " + cause.object.lastingName() + " that is not kept"
+					queue = append(queue, f)
+				}
+			}
+		}
+	}
+}
+
+// lastingName has nothing generated in it.
+func (o *object) lastingName() string {
+	if slices.ContainsFunc(o.fields, func(f *field) bool { return f.left == generatedName }) {
+		return "a " + o.kind
+	}
+	return o.String()
+}

@@ -1,0 +1,132 @@
+package generated
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+	"text/template"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/crypto/bcrypt"
+
+	"github.com/syncgov/syncgov/internal/pki/pkitest"
+	"github.com/syncgov/syncgov/internal/policy"
+)
+
+// chart plays Helm, with a seeded source and the functions of that name. The real Helm is in test/integration.
+type chart struct {
+	t      testing.TB
+	random *rand.Rand
+	now    time.Time
+	values map[string]string
+	// renders counts those of the last call to mark, and first is the one that was marked.
+	renders int
+	first   string
+}
+
+func newChart(t testing.TB) *chart {
+	return &chart{t: t, random: rand.New(rand.NewPCG(1, 2)), now: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), values: map[string]string{}}
+}
+
+func (c *chart) drawn(alphabet string) func(int) string {
+	return func(length int) string {
+		text := make([]byte, length)
+		for i := range text {
+			text[i] = alphabet[c.random.IntN(len(alphabet))]
+		}
+		return string(text)
+	}
+}
+
+func (c *chart) render(text string) string {
+	var ascii, binary []byte
+	for b := range 256 {
+		if binary = append(binary, byte(b)); b >= ' ' && b <= '~' {
+			ascii = append(ascii, byte(b))
+		}
+	}
+	hex, b64 := c.drawn(digits+"abcdef"), func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	parsed := template.Must(template.New("").Funcs(template.FuncMap{
+		"randAlphaNum": c.drawn(alphanumeric), "randNumeric": c.drawn(digits), "randAscii": c.drawn(string(ascii)),
+		"randBytes": func(count int) string { return b64(c.drawn(string(binary))(count)) },
+		"uuidv4": func() string {
+			return hex(8) + "-" + hex(4) + "-4" + hex(3) + "-" + c.drawn("89ab")(1) + hex(3) + "-" + hex(12)
+		},
+		"b64enc": b64, "quote": strconv.Quote,
+		"sha256sum": func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) },
+		"nindent": func(n int, text string) string {
+			return strings.ReplaceAll("\n"+text, "\n", "\n"+strings.Repeat(" ", n))
+		},
+		"now":    func() time.Time { return c.now },
+		"either": func(a, b string) string { return []string{a, b}[c.renders%2] },
+		"bcrypt": func(password string) (string, error) {
+			hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
+			return string(hash), err
+		},
+		"genCA": func(name string) pkitest.Pair { return pkitest.CA(c.t, name, pkitest.Days{0, 365}) },
+		"issue": func(ca pkitest.Pair, host string) pkitest.Pair { return ca.Issue(c.t, pkitest.Days{0, 365}, host) },
+	}).Parse(text))
+	var out strings.Builder
+	require.NoError(c.t, parsed.Execute(&out, c.values))
+	c.renders++
+	return out.String()
+}
+
+// mark renders as often as Mark asks.
+func (c *chart) mark(text string) Result {
+	c.renders = 0
+	in := Input{Started: c.now, Ended: c.now, Namespace: "shop", Values: func() map[string]string { return c.values }}
+	in.Renders = []string{c.render(text), c.render(text)}
+	c.first = in.Renders[0]
+	result, err := Mark(in)
+	if errors.Is(err, ErrLaterRenders) {
+		c.now = c.now.Add(time.Second)
+	}
+	if errors.Is(err, ErrLaterRenders) || errors.Is(err, ErrMoreRenders) {
+		in.Renders = append(in.Renders, c.render(text), c.render(text))
+		result, err = Mark(in)
+	}
+	require.NoError(c.t, err)
+	return result
+}
+
+// objects reads a marked render, by Kind/name.
+func (c *chart) objects(text string) map[string]*object {
+	parsed, err := parse(split(c.mark(text).Manifests), "shop", func(*document) bool { return false })
+	require.NoError(c.t, err)
+	byName := map[string]*object{}
+	for _, o := range parsed {
+		byName[o.String()] = o
+	}
+	return byName
+}
+
+func (o *object) keep() string { return o.annotation(policy.AnnotationKeep) }
+
+func (o *object) marked() string { return o.annotation(policy.AnnotationGenerated) }
+
+func secret(name string, keys ...string) string {
+	return fmt.Sprintf("---\napiVersion: v1\nkind: Secret\nmetadata:\n  name: %s\nstringData:\n  %s\n", name, strings.Join(keys, "\n  "))
+}
+
+// workload reads the Secret db.
+func workload(annotation string) string {
+	return `---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  template:
+    metadata:
+      annotations:
+        ` + annotation + `
+    spec:
+      containers: [{name: c, envFrom: [{secretRef: {name: db}}]}]
+`
+}

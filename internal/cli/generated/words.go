@@ -1,0 +1,168 @@
+package generated
+
+import (
+	"slices"
+	"strings"
+)
+
+// Two random strings agree here and there by chance. The edges of a part must not depend on that, or
+// its mark would change from render to render, and would tell something of the value.
+const (
+	// minFixed is the shortest run of letters and digits that counts as fixed text beside a part.
+	minFixed = 3
+	// enoughSamples agree on such a run too rarely to matter.
+	enoughSamples = 4
+	// minCommon is the shortest run that is no accident wherever it lies.
+	minCommon = 6
+)
+
+const (
+	digits       = "0123456789"
+	alphanumeric = digits + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+)
+
+func only(alphabet, text string) bool { return strings.Trim(text, alphabet) == "" }
+
+// span is where a part lies in the first sample.
+type span struct{ start, end int }
+
+// words finds the random parts of one line.
+func (s *shape) words(line samples) {
+	if line.same() {
+		s.fix(line[0])
+		return
+	}
+	first, done := line[0], 0
+	for _, at := range s.widen(line, differences(line)) {
+		// Where the samples differ in length, there is only one span.
+		texts := line.each(func(text string) string { return text[at.start:max(at.start, at.end+len(text)-len(first))] })
+		found := &part{kind: random, texts: texts}
+		if isClock(texts) {
+			found.kind = timestamp
+		} else {
+			s.unclear = s.unclear || hidesFixedText(texts)
+			s.doubtful = s.doubtful || len(line) < enoughSamples && couldGoOn(texts, first[:at.start], first[at.end:])
+		}
+		s.fix(first[done:at.start])
+		s.add(found)
+		done = at.end
+	}
+	s.fix(first[done:])
+}
+
+// differences lists the runs of bytes on which the samples disagree.
+func differences(line samples) (runs []span) {
+	first := line[0]
+	agreeAt := func(i int) bool {
+		return line.all(func(text string) bool { return i < len(text) && text[i] == first[i] })
+	}
+	if !line.all(func(text string) bool { return len(text) == len(first) }) {
+		start, end := 0, len(first)
+		for start < end && agreeAt(start) {
+			start++
+		}
+		for end > start && line.all(func(text string) bool { return strings.HasSuffix(text[start:], first[end-1:]) }) {
+			end--
+		}
+		return []span{{start, end}}
+	}
+	for i := range len(first) {
+		switch last := len(runs) - 1; {
+		case agreeAt(i):
+		case last >= 0 && runs[last].end == i:
+			runs[last].end++
+		default:
+			runs = append(runs, span{i, i + 1})
+		}
+	}
+	return runs
+}
+
+// widen takes the short runs of agreement into the parts beside them.
+func (s *shape) widen(line samples, runs []span) (spans []span) {
+	first, few := line[0], len(line) < enoughSamples
+	for i, run := range runs {
+		from, to := 0, len(first)
+		if i > 0 {
+			from = runs[i-1].end
+		}
+		if i+1 < len(runs) {
+			to = runs[i+1].start
+		}
+		left, right := first[from:run.start], first[run.end:to]
+		left, right = left[len(strings.TrimRight(left, alphanumeric)):], right[:len(right)-len(strings.TrimLeft(right, alphanumeric))]
+		number := left[len(strings.TrimRight(left, digits)):]
+		switch {
+		case len(number) >= minCommon && only(digits, first[run.start:run.end]): // The seconds of a clock.
+			run.start -= len(number)
+		case len(left) < minFixed:
+			run.start -= len(left)
+		default:
+			s.doubtful = s.doubtful || few
+		}
+		if len(right) < minFixed {
+			run.end += len(right)
+		} else {
+			s.doubtful = s.doubtful || few
+		}
+
+		last := len(spans) - 1
+		if last >= 0 && run.start-spans[last].end < minFixed {
+			spans[last].end = run.end
+			continue
+		}
+		// A group of a UUID may be the same in two samples.
+		s.doubtful = s.doubtful || few && last >= 0 && only(alphanumeric+"-", first[spans[last].end:run.start])
+		spans = append(spans, run)
+	}
+	return spans
+}
+
+// isClock is true for a time that is written as one number.
+func isClock(texts samples) bool {
+	return texts.all(func(text string) bool {
+		return len(text) > minCommon && only(digits, text) && strings.HasPrefix(texts[0], text[:minCommon])
+	})
+}
+
+// couldGoOn says whether a byte beside a part might be one of its own.
+func couldGoOn(texts samples, before, after string) bool {
+	beside := before[max(0, len(before)-1):] + strings.TrimSuffix(after[:min(len(after), 1)], "\n")
+	if texts.all(func(text string) bool { return only(alphanumeric+"+/-", text) }) {
+		return strings.ContainsAny(beside, "+/")
+	}
+	return beside != ""
+}
+
+// hidesFixedText is true where a change of the chart's input could lie inside a part. That is so for
+// a list in random order, and for samples that could not be lined up.
+func hidesFixedText(texts samples) bool {
+	if slices.Contains(texts, "") {
+		return true
+	}
+	sorted := texts.each(func(text string) string { return string(slices.Sorted(slices.Values([]byte(text)))) })
+	if sorted.same() && !only(alphanumeric, texts[0]) {
+		return true
+	}
+	if texts.all(func(text string) bool { return len(text) == len(texts[0]) }) {
+		return false
+	}
+	const minShared, maxSearched = 12, 4 << 10 // Escapes such as %2F make shorter runs common.
+	for i := 0; i+minShared <= min(len(texts[0]), maxSearched); i++ {
+		if texts.all(func(text string) bool { return strings.Contains(text, texts[0][i:i+minShared]) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// reordered is true where the samples have the same words in other places, as after ranging over keys.
+func (s *shape) reordered(texts samples) bool {
+	words := texts.each(func(text string) string {
+		return strings.Join(slices.Sorted(strings.FieldsFuncSeq(text, func(r rune) bool { return !strings.ContainsRune(alphanumeric, r) })), " ")
+	})
+	return words.same() || slices.ContainsFunc(s.parts, func(p *part) bool {
+		moved := func(i int) bool { return p.texts[i] != p.texts[0] && strings.Contains(texts[i], p.texts[0]) }
+		return p.kind == random && len(p.texts[0]) > minFixed && (moved(1) || moved(len(texts)-1))
+	})
+}
