@@ -1,5 +1,5 @@
-# A controller that lists and watches all Secrets, narrowed to those with mirror=true. Label every
-# Secret that it must see first, its copies too: it cannot list the others.
+# A controller that lists and watches all Secrets, as Reflector does, and has no use for Helm's
+# releases. The selector excludes those, so a Secret without labels, such as its own copy, stays visible.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -16,7 +16,7 @@ spec:
       annotations:
         syncgov.io/callTimeout: 90s
         syncgov.io/watchSelectors: |
-          secrets: mirror=true
+          secrets: owner!=helm
     spec:
       serviceAccountName: mirror
       containers:

@@ -49,7 +49,7 @@ func (c *Cluster) RunPod(manifest string, via *Proxy) *ClientPod {
 		Spec: created.Get("spec"), cluster: c, name: created.Get("metadata.name").Str, dir: c.Unique("pod"), apiServer: apiServer,
 		ip: fmt.Sprintf("127.%d.%d.%d", 251+mathrand.IntN(4), mathrand.IntN(256), 1+mathrand.IntN(254)), //nolint:gosec // Only spreads pods out.
 	}
-	p.ProjectVolumes()
+	p.projectVolumes()
 	if sidecar := p.Spec.Get("initContainers.0"); sidecar.Get("restartPolicy").Str == "Always" {
 		p.startSidecar(sidecar)
 	}

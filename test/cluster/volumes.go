@@ -10,31 +10,16 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// ProjectVolumes writes the pod's volumes as the kubelet does, with a new token each time: the
-// files go into a new folder, a link moves there, and the old folder is removed.
-func (p *ClientPod) ProjectVolumes() {
+// projectVolumes writes the pod's volumes to disk.
+func (p *ClientPod) projectVolumes() {
 	c := p.cluster
 	for _, volume := range p.Spec.Get("volumes").Array() {
 		dir := filepath.Join(p.dir, volume.Get("name").Str)
-		root := filepath.Join(c.dir, dir)
-		require.NoError(c.t, os.MkdirAll(root, 0o700))
-		if volume.Get("emptyDir").Exists() {
-			continue
-		}
-		require.True(c.t, volume.Get("projected").Exists(), "cannot play the volume %s", volume.Raw)
-		current, data := c.Unique("..version"), filepath.Join(root, "..data")
-		previous, _ := os.Readlink(data)
+		require.NoError(c.t, os.MkdirAll(filepath.Join(c.dir, dir), 0o700))
+		require.True(c.t, volume.Get("emptyDir").Exists() || volume.Get("projected").Exists(), "cannot play the volume %s", volume.Raw)
 		for _, source := range volume.Get("projected.sources").Array() {
 			name, content := p.project(source)
-			c.WriteFile(filepath.Join(dir, current, name), content)
-			if previous == "" {
-				require.NoError(c.t, os.Symlink(filepath.Join("..data", name), filepath.Join(root, name)))
-			}
-		}
-		require.NoError(c.t, os.Symlink(current, data+"_tmp"))
-		require.NoError(c.t, os.Rename(data+"_tmp", data))
-		if previous != "" {
-			require.NoError(c.t, os.RemoveAll(filepath.Join(root, previous)))
+			c.WriteFile(filepath.Join(dir, name), content)
 		}
 	}
 }

@@ -1,6 +1,6 @@
 {{/* Entries of the MutatingWebhookConfiguration. */}}
 {{- define "syncgov.proxy.mutating" -}}
-{{- if (.Values.proxy).enabled }}
+{{- if .Values.proxy.enabled }}
 - name: pods.syncgov.io
   {{- include "syncgov.proxy.pods" . | nindent 2 }}
   namespaceSelector:
@@ -49,7 +49,7 @@
 
 {{/* Empty unless some pod can get the sidecar. */}}
 {{- define "syncgov.proxy.on" -}}
-{{- if or (.Values.proxy).enabled .Values.argocd.boundCalls }}true{{ end -}}
+{{- if or .Values.proxy.enabled .Values.argocd.boundCalls }}true{{ end -}}
 {{- end -}}
 
 {{/*

@@ -33,6 +33,9 @@ type Reader struct {
 
 // Read takes the pod's controller, which is the zero Ref for none.
 func (r *Reader) Read(namespace string, owner object.Ref) (fit.Room, error) {
+	if namespace == "" { // No real pod has none, and it would mean all.
+		return fit.Room{}, nil
+	}
 	room, err, _ := r.reads.Do(namespace+"/"+owner.String(), func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		defer cancel()

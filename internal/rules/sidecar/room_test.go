@@ -75,6 +75,7 @@ func TestTheSidecarAsksOnlyForWhatTheOthersHave(t *testing.T) {
 		"containers: [{name: a, " + confined + "}]":                                                            `{"type":"RuntimeDefault"}`,
 		"containers: [{name: a, securityContext: {seccompProfile: {type: Unconfined}}}]":                       `{}`,
 		plain + ", securityContext: {seccompProfile: {type: Localhost}}":                                       `{"type":"RuntimeDefault"}`,
+		"containers: [{securityContext: {runAsUser: 1337, seccompProfile: {type: RuntimeDefault}}}]":           `{"type":"RuntimeDefault"}`,
 		plain + ", securityContext: {runAsUser: 0}":                                                            `{"runAsUser":65532}`,
 		"containers: [{name: a, securityContext: {runAsUser: 0}}]":                                             `{}`,
 		"containers: [{securityContext: {runAsUser: 2102}}, {securityContext: {runAsUser: 7, runAsGroup: 8}}]": `{"runAsUser":7,"runAsGroup":8}`,

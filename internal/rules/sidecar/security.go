@@ -21,7 +21,7 @@ func securityContext(pod *object.Object) *corev1.SecurityContext {
 		Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 	}
 	const profile = "securityContext.seccompProfile.type"
-	others := slices.DeleteFunc(clients(pod), client.runsAsMesh)
+	others := clients(pod)
 	// A Localhost profile is cut to another program, and may forbid what this one calls.
 	if pod.Spec.Get(profile).Str == string(corev1.SeccompProfileTypeLocalhost) || slices.ContainsFunc(others, func(other client) bool {
 		return other.Get(profile).Exists() && other.Get(profile).Str != string(corev1.SeccompProfileTypeUnconfined)
@@ -31,7 +31,10 @@ func securityContext(pod *object.Object) *corev1.SecurityContext {
 	if pod.Spec.Get("securityContext.runAsUser").Raw == "0" {
 		own.RunAsUser = new(int64(imageUser))
 	}
-	for _, other := range slices.Backward(slices.DeleteFunc(others, client.isInit)) {
+	for _, other := range slices.Backward(others) { // The first application has the last word.
+		if other.isInit() || other.runsAsMesh() {
+			continue
+		}
 		if user := other.Get("securityContext.runAsUser").Int(); user > 0 {
 			own.RunAsUser = &user
 		}

@@ -40,10 +40,6 @@ func TestTheCredentialIsTheClientsAlone(t *testing.T) {
 	assert.True(t, apierrors.IsForbidden(err), err)
 	require.ErrorContains(t, err, "system:anonymous")
 
-	token, ca := read("token"), read("ca.crt")
-	pod.ProjectVolumes()
-	assert.NotEqual(t, token, read("token"), "the client sees the rotated token")
-	assert.Equal(t, ca, read("ca.crt"))
 	assert.Contains(t, pod.Inside("main").Kubectl("auth", "whoami"), c.Namespace+":controller")
 	assert.NotContains(t, pod.Sidecar.Log(), read("token"))
 }

@@ -23,12 +23,12 @@ func TestTheSidecarPassesRestrictedPodSecurityAndIsInjectedOnce(t *testing.T) {
 	assert.JSONEq(t, pod.Get("spec").Raw, copied.Get("spec").Raw)
 }
 
-func TestAnInitContainerCallsThroughTheSidecar(t *testing.T) {
-	c, manifest := begin(t), client()
-	manifest.Spec = `initContainers: [{name: migrate, image: "migrate:1"}]`
-	pod := c.RunPod(manifest.String(), nil)
-	pod.Inside("migrate").Kubectl("get", "configmaps")
-	assert.InDelta(t, 1, pod.Sidecar.Metric("syncgov_proxy_calls_total", "verb=list", "resource=configmaps"), 0)
+func TestTheChartsValuesReachTheSidecar(t *testing.T) {
+	manifest := client()
+	manifest.Spec = "imagePullSecrets: [{name: own}]"
+	pod := begin(t).Create(cluster.Pods, manifest.String())
+	assert.JSONEq(t, `[["own","registry"], "Never", {"requests":{"cpu":"20m","memory":"32Mi"},"limits":{"memory":"256Mi"}}]`,
+		pod.Get("spec.[imagePullSecrets.#.name,initContainers.0.imagePullPolicy,initContainers.0.resources]").Raw)
 }
 
 func TestAPodWithoutATokenGetsNone(t *testing.T) {

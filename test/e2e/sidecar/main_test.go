@@ -15,7 +15,7 @@ var shared *cluster.Release
 const sharedValues = `
 replicaCount: 1
 webhook: {failurePolicy: Fail}
-proxy: {enabled: true}
+proxy: {enabled: true, resources: {requests: {cpu: 0.02}}, imagePullSecrets: [{name: registry}]}
 argocd: {boundCalls: true, relistInterval: off}
 `
 
