@@ -86,11 +86,13 @@ func (s *statusCommand) run(cmd *cobra.Command, args []string) error {
 	case len(report.Applications) > 0:
 		err = status.PrintTable(out, report.Applications, time.Now())
 	default:
-		cmd.PrintErrf("No sync is running, held or waiting for a retry, among %d Applications.\n", report.Total)
+		cmd.PrintErrln(report.AllClear())
 	}
 	switch enforcement := report.Enforcement; {
 	case enforcement.State == status.Unknown:
 		cmd.PrintErrln(enforcement.Message)
+	case enforcement.State == status.Active && report.NoArgoCD && *s.output == formatTable:
+		cmd.PrintErrln("syncgov is running, and has a leader.")
 	case enforcement.Idle() && *s.output == formatTable && err == nil:
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), "\n"+enforcement.Message)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/syncgov/syncgov/internal/cli/inventory"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
@@ -20,7 +21,12 @@ type Query struct {
 	Target apiclient.Target
 	// Idle includes those in which nothing happens.
 	Idle bool
+	// Project and Destination, if set, keep those of one project, and of one cluster by name or address.
+	Project, Destination string
 }
+
+// Narrowed is true for a Query that only Applications can match.
+func (q Query) Narrowed() bool { return q.Target.Name != "" || q.Project != "" || q.Destination != "" }
 
 // Report is the answer to a Query. Its JSON form is public.
 type Report struct {
@@ -28,6 +34,8 @@ type Report struct {
 	Enforcement  Enforcement   `json:"enforcement"`
 	// Total counts the idle Applications too.
 	Total int `json:"-"`
+	// NoArgoCD is true where the Application CRD is not installed.
+	NoArgoCD bool `json:"-"`
 
 	// lookup finds an Application that a watch has left out, or nil for one that is gone.
 	lookup func(namespace, name string) *Application
@@ -39,12 +47,21 @@ func (r *Report) NeedsAttention() bool {
 		slices.ContainsFunc(r.Applications, func(app Application) bool { return app.NeedsAttention() })
 }
 
+// AllClear says what was looked at, for a Report that lists nothing.
+func (r *Report) AllClear() string {
+	if r.NoArgoCD {
+		return "This cluster has no Argo CD Applications: their CRD is not installed."
+	}
+	return fmt.Sprintf("No sync is running, held or waiting for a retry, among %d Applications.", r.Total)
+}
+
 // Read looks at the cluster once. A Query with a name must find exactly one Application.
 func (q Query) Read(ctx context.Context, cluster *inventory.Inventory, now time.Time) (Report, error) {
 	// Before the list, which can take longer than a Lease lasts.
 	enforcement := ReadEnforcement(ctx, cluster, now)
 	listed, err := cluster.Applications(ctx, q.Target)
-	if err != nil {
+	noArgoCD := q.lacksCRD(cluster, err)
+	if err != nil && !noArgoCD {
 		return Report{}, explainMissingCRD(err)
 	}
 	apps := make([]*inventory.Application, len(listed))
@@ -52,6 +69,7 @@ func (q Query) Read(ctx context.Context, cluster *inventory.Inventory, now time.
 		apps[i] = &listed[i]
 	}
 	report := q.report(apps, enforcement, now)
+	report.NoArgoCD = noArgoCD
 	return report, q.checkName(&report)
 }
 
@@ -84,6 +102,11 @@ func (q Query) checkName(report *Report) error {
 	default:
 		return fmt.Errorf("%d namespaces have an Application %q; write it as %s", report.Total, name, report.Applications[0].key())
 	}
+}
+
+// lacksCRD is false for a Query with a name, to which a cluster without Applications is an error.
+func (q Query) lacksCRD(cluster *inventory.Inventory, listErr error) bool {
+	return q.Target.Name == "" && cluster.NotServed(schema.GroupVersionResource(apiclient.Applications).GroupResource(), listErr)
 }
 
 func explainMissingCRD(err error) error {

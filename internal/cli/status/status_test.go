@@ -231,3 +231,28 @@ func TestWatchSaysAtOnceWhatItMayNotSee(t *testing.T) {
 	watch, _ := newWatch(t, api, new(screen))
 	assert.True(t, apierrors.IsForbidden(watch.Run(t.Context())))
 }
+
+func TestWithoutArgoCDItStillTellsOfSyncgov(t *testing.T) {
+	api := apitest.New(t)
+	install(api, "")
+	lead(api, "pod", time.Minute)
+	api.Fail(func(call apitest.Call) *apierrors.StatusError {
+		if call.Resource == apiclient.Applications {
+			return apierrors.NewNotFound(schema.GroupResource{}, "")
+		}
+		return nil
+	})
+	report, err := read(t, api, all)
+	require.NoError(t, err)
+	assert.Equal(t, Down, report.Enforcement.State)
+	assert.True(t, report.NeedsAttention())
+	assert.Contains(t, report.AllClear(), "their CRD is not installed")
+
+	_, err = read(t, api, Query{Target: apiclient.Applications.Named("", "shop")})
+	require.ErrorContains(t, err, "their CRD is not installed")
+
+	out := new(screen)
+	watch, _ := newWatch(t, api, out)
+	go func() { _ = watch.Run(t.Context()) }()
+	api.Await("a watch says so too", func() bool { return strings.Contains(out.String(), "syncgov is down") })
+}

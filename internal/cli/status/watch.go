@@ -50,7 +50,9 @@ func (w *Watch) Run(ctx context.Context) error {
 
 // follow returns nil once the inventory is out of date.
 func (w *Watch) follow(ctx context.Context, cluster *inventory.Inventory) error {
-	if err := tryWatch(ctx, cluster.Client, w.Target); err != nil {
+	err := tryWatch(ctx, cluster.Client, w.Target)
+	noArgoCD := w.lacksCRD(cluster, err)
+	if err != nil && !noArgoCD {
 		return explainMissingCRD(err)
 	}
 	var running sync.WaitGroup
@@ -62,7 +64,9 @@ func (w *Watch) follow(ctx context.Context, cluster *inventory.Inventory) error 
 		Target: w.Target,
 		Decode: func(o *object.Object) *inventory.Application { return new(cluster.Application(o)) },
 	})
-	running.Go(func() { apps.Run(ctx) })
+	if !noArgoCD {
+		running.Go(func() { apps.Run(ctx) })
+	}
 	leases := informer.New(cluster.Client, informer.Options[lease]{Target: leaseOf(cluster), Decode: decodeLease})
 	leaseErr := tryWatch(ctx, cluster.Client, leaseOf(cluster))
 	if leaseErr == nil {
@@ -74,9 +78,9 @@ func (w *Watch) follow(ctx context.Context, cluster *inventory.Inventory) error 
 	ticker := w.Clock.NewTicker(lookEvery)
 	defer ticker.Stop()
 	for {
-		if apps.HasSynced() && settings.hasSynced() && (leaseErr != nil || leases.HasSynced()) {
+		if (noArgoCD || apps.HasSynced()) && settings.hasSynced() && (leaseErr != nil || leases.HasSynced()) {
 			unreadable, now := leaseErr, w.Clock.Now()
-			if !apps.Current() || leaseErr == nil && !leases.Current() {
+			if !noArgoCD && !apps.Current() || leaseErr == nil && !leases.Current() {
 				unreadable = errDisconnected
 			}
 			leader := leases.Get(types.NamespacedName{Namespace: cluster.Config.Install.Namespace, Name: cluster.Config.Install.Name})
