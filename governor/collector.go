@@ -16,9 +16,9 @@ var (
 	applicationsGauge = prometheus.NewDesc("syncgov_applications",
 		"Applications that the governor watches. Only the leader reports it.", nil, nil)
 	syncsGauge = prometheus.NewDesc("syncgov_syncs",
-		"Syncs by state: running, waiting, terminating, hung, retrying or held. Only the leader reports it.", []string{"state"}, nil)
+		"Syncs by state: running, waiting, blocked, terminating, hung, retrying or held. Only the leader reports it.", []string{"state"}, nil)
 	stateGauge = prometheus.NewDesc("syncgov_application_state",
-		"1 for each Application that needs a person: hung, held, self-heal-loop or deletion-stuck. Only the leader reports it.",
+		"1 for each Application that needs a person: hung, blocked, held, ended, failed, self-heal-loop or deletion-stuck. Only the leader reports it.",
 		[]string{"namespace", "name", "project", "state"}, nil)
 )
 
@@ -86,17 +86,21 @@ type counts struct {
 }
 
 func (c *counts) add(source *stuckReporter) {
-	apps := source.governor.apps.Values()
+	g := source.governor
+	apps, now := g.apps.Values(), g.clock.Now()
 	c.applications += len(apps)
 	for _, app := range apps {
-		if app.Operation == nil && app.Symptoms == nil {
+		if app.Operation == nil && app.Symptoms == nil && !app.Failed {
 			continue
 		}
-		p := source.governor.policyOf(app)
+		p := g.policyOf(app)
 		if p.Mode == policy.Off {
 			continue
 		}
-		sync, verdict := deadline.StateOf(app, &p), source.verdict(app, &p)
+		sync, verdict := deadline.StateAt(app, &p, now), source.verdict(app, &p)
+		if sync == deadline.Hung && app.Namespace != g.config.ArgoCD.Namespace && !g.history.Of(app.Key()).Vouched {
+			sync = deadline.Blocked // Whoever writes an Application can write that it hangs.
+		}
 		c.syncs[sync]++
 		if state := verdict.Over(sync); stuck.NeedsPerson(state) {
 			c.needPerson[stateLabels{app.Namespace, app.Name, app.Subject.Project, state}] = true

@@ -9,6 +9,7 @@ import (
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
+	"github.com/syncgov/syncgov/internal/kube/syncfacts"
 	"github.com/syncgov/syncgov/internal/rawjson"
 	"github.com/syncgov/syncgov/internal/rules/deadline"
 )
@@ -19,21 +20,23 @@ func (g *governor) enforceDeadline(ctx context.Context, key types.NamespacedName
 	if app == nil {
 		return 0, nil
 	}
-	p, now, cluster := g.policyOf(app), g.clock.Now(), g.newLookup(ctx, app)
+	p, now, facts := g.policyOf(app), g.clock.Now(), syncfacts.New(g.client, g.config.ArgoCD.Namespace)
 	if notice := deadline.OverrideNotice(app, &p, now); notice.Reason != "" {
 		g.recorder.State(notice)
 	}
-	step := deadline.Next(app, &p, deadline.Controller{
+	step := facts.Next(ctx, app, &p, deadline.Controller{
 		Grace:       g.config.Sync.TerminationGrace,
 		QuietSince:  g.backlog.QuietSince(key, now),
 		MayRestart:  g.config.Sync.RestartHungController,
 		RestartedAt: g.restarter.latest(),
 		Cooldown:    g.config.Sync.RestartCooldown,
 		Seen:        g.history.Of(key),
-		Cluster:     cluster,
 	}, now)
-	if cluster.err != nil {
-		return 0, cluster.err
+	if deadline.StateOf(app, &p) == deadline.Hung {
+		g.history.NoteManaged(key, facts.Managed(ctx, app))
+	}
+	if facts.Err != nil {
+		return 0, facts.Err
 	}
 	if !g.apps.Current() { // The sync may be long over.
 		if step.Exact = true; step.Action == deadline.Restart {
@@ -63,6 +66,8 @@ func patchFor(app *argocd.App, step *deadline.Step) *rawjson.Patch {
 		return app.Terminate(step.Record, step.Message, step.Exact)
 	case deadline.Remember:
 		return app.Remember(step.Record, step.Message)
+	case deadline.Refresh:
+		return app.Amend(step.Record, step.Message)
 	case deadline.Close:
 		return app.Close(step.Record, step.Message)
 	case deadline.Forget:

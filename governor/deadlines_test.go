@@ -24,7 +24,7 @@ func TestATimeoutIsFollowedByItsRetry(t *testing.T) {
 	assert.Equal(t, time.Minute, f.settleAt(59*time.Minute))
 	assert.Empty(t, f.server.Calls(func(call apitest.Call) bool { return call.Verb != "list" && call.Verb != "watch" }))
 
-	assert.Equal(t, 2*time.Minute, f.settleAt(time.Hour))
+	assert.Equal(t, time.Minute, f.settleAt(time.Hour), "half the grace, when a refresh is due")
 	assert.Equal(t, "Terminating", f.phase())
 	f.answer()
 	assert.InDelta(t, 31.5, f.settleAt(time.Hour).Seconds(), 1.5)

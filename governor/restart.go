@@ -103,7 +103,7 @@ func (r *restarter) say(app *argocd.App, reason report.Reason, obstacle, message
 	if tries := app.Operation.Record.FailedRestarts; tries > 0 {
 		occasion += strconv.Itoa(tries)
 	}
-	r.recorder.State(report.Notice{Object: app.Ref, Reason: reason, Mode: policy.Enforce, Message: message, Occasion: occasion})
+	r.recorder.State(report.Notice{Object: app.Ref, Reason: reason, Mode: policy.Enforce, Message: withDestination(app, message), Occasion: occasion})
 }
 
 type controllerPod struct {

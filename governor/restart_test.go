@@ -19,7 +19,16 @@ func newHangingFixture(t *testing.T, changes ...string) *appFixture {
 	f := newAppFixture(t, "sync: {restartHungController: true}", changes...)
 	f.putController("0", 0)
 	f.settleAt(time.Hour)
+	f.settleAt(time.Hour + time.Minute)
+	f.answerRefresh()
 	return f
+}
+
+// answerRefresh plays one of Argo CD's status workers, which go on while another worker hangs.
+func (f *appFixture) answerRefresh() {
+	f.t.Helper()
+	require.Equal(f.t, "normal", f.server.Get(shopApp).Annotations.Get("argocd.argoproj.io/refresh"))
+	f.change(`{metadata: {annotations: {argocd.argoproj.io/refresh: null}}}`)
 }
 
 func (f *appFixture) putController(shard string, createdAtAge time.Duration) {
@@ -71,6 +80,18 @@ func TestNoRestartWhere(t *testing.T) {
 		f.server.Put(apiclient.Leases, `{metadata: {namespace: `+lease.Namespace+`, name: `+lease.Name+`}, spec: {renewTime: "2026-12-25T08:01:19Z"}}`)
 		assert.Equal(t, 20*time.Minute, f.settleAt(hangAge))
 		assert.Contains(t, f.events("RestartSkipped", 1), "ends in 20m")
+		assert.Zero(t, f.evictions())
+	})
+	t.Run("Argo CD answers no refresh either, as for a cluster that it skips", func(t *testing.T) {
+		f := newAppFixture(t, "sync: {restartHungController: true}")
+		f.putController("0", 0)
+		for _, age := range []time.Duration{time.Hour, time.Hour + time.Minute, 5 * time.Hour} {
+			f.settleAt(age)
+		}
+		assert.Contains(t, f.events("SyncWaiting", 1), "has no skip-reconcile annotation")
+		f.answerRefresh()
+		assert.Equal(t, 2*time.Minute, f.settleAt(5*time.Hour), "it gets its grace when it goes on")
+		assert.Empty(t, f.server.Events("SyncHung"))
 		assert.Zero(t, f.evictions())
 	})
 	t.Run("Argo CD was told to skip the Application", func(t *testing.T) {

@@ -105,7 +105,7 @@ func (r *stuckReporter) check(_ context.Context, key types.NamespacedName) (time
 	tracked, healing := r.series[key]
 	verdict := stuck.Judge(app.Symptoms, tracked.Series, &p, r.limits, now)
 	notice := verdict.Notice
-	notice.Object, notice.Mode = app.Ref, p.Mode
+	notice.Object, notice.Mode, notice.Message = app.Ref, p.Mode, withDestination(app, notice.Message)
 
 	switch {
 	case notice.Reason == report.DeletionStuck:
@@ -124,6 +124,15 @@ func (r *stuckReporter) check(_ context.Context, key types.NamespacedName) (time
 	}
 	delete(r.series, key)
 	return 0, nil
+}
+
+// withDestination tells the Events of a hub apart by cluster.
+func withDestination(app *argocd.App, message string) string {
+	const maxDestination = 100
+	if remote := app.Remote(); remote != "" {
+		return "In " + report.Sanitize(remote, maxDestination) + ": " + message
+	}
+	return message
 }
 
 func selfHealOf(app *argocd.App) *argocd.SelfHeal {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -18,11 +19,11 @@ import (
 )
 
 type statusCommand struct {
-	cluster  *clusterFlags
-	output   *format
-	selector string
-	all      bool
-	watch    bool
+	cluster                        *clusterFlags
+	output                         *format
+	selector, project, destination string
+	all                            bool
+	watch                          bool
 }
 
 func newStatus() *cobra.Command {
@@ -30,8 +31,8 @@ func newStatus() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [[NAMESPACE/]APP]",
 		Short: "Show syncs with their time left, holds and retries",
-		Long: "Show running syncs with their time left and what they wait for, holds, retries, self-heal loops and stuck deletions.\n" +
-			"For one Application, also show where each setting comes from.\n" +
+		Long: "Show running syncs with their time left and what they wait for, holds, retries, and the Applications that do not move.\n" +
+			"For one Application, also show why its pods do not run, and where each setting comes from.\n" +
 			"Exits 1 if an Application needs a person, or if syncgov is installed and has no leader.",
 		Args:              cobra.MaximumNArgs(1),
 		RunE:              s.run,
@@ -39,6 +40,8 @@ func newStatus() *cobra.Command {
 	}
 	s.cluster, s.output = addClusterFlags(cmd), addOutputFlag(cmd)
 	cmd.Flags().StringVarP(&s.selector, "selector", "l", "", "Label selector for Applications")
+	cmd.Flags().StringVar(&s.project, "project", "", "Only the Applications of this Argo CD project")
+	cmd.Flags().StringVar(&s.destination, "destination", "", "Only the Applications that deploy to this cluster, by name or address")
 	cmd.Flags().BoolVar(&s.all, "all", false, "Show idle Applications too")
 	cmd.Flags().BoolVarP(&s.watch, "watch", "w", false, "Keep running, and print each change")
 	return cmd
@@ -55,7 +58,9 @@ func (s *statusCommand) query(args []string) (status.Query, error) {
 			return status.Query{}, errors.New("the Application's name is empty")
 		}
 	}
-	return status.Query{Target: target, Idle: s.all || len(args) > 0}, nil
+	return status.Query{
+		Target: target, Idle: s.all || len(args) > 0, Project: strings.TrimSpace(s.project), Destination: strings.TrimSpace(s.destination),
+	}, nil
 }
 
 func (s *statusCommand) read(cmd *cobra.Command, query status.Query) (status.Report, error) {
@@ -84,9 +89,9 @@ func (s *statusCommand) run(cmd *cobra.Command, args []string) error {
 	case len(args) > 0:
 		err = status.PrintDetail(out, &report.Applications[0], time.Now())
 	case len(report.Applications) > 0:
-		err = status.PrintTable(out, report.Applications, time.Now())
+		err = cmp.Or(status.PrintTable(out, report.Applications, time.Now()), status.PrintAdvice(out, &report))
 	default:
-		cmd.PrintErrln(report.AllClear())
+		cmd.PrintErrln(strings.Join(append([]string{report.AllClear()}, report.Notes...), "\n"))
 	}
 	switch enforcement := report.Enforcement; {
 	case enforcement.State == status.Unknown:

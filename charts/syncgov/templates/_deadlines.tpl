@@ -52,5 +52,8 @@
 - {apiGroups: [apps], resources: [deployments], verbs: [get]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get]}
 - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [applications.argoproj.io], verbs: [list, watch]}
+# To tell a stuck worker from an Argo CD that waits for a sync window, or takes no Application from a namespace.
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: [appprojects.argoproj.io], verbs: [get]}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [argocd-cmd-params-cm], verbs: [get]}
 {{- end }}
 {{- end -}}

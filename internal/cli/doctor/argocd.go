@@ -17,8 +17,6 @@ import (
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
-const parametersName = "argocd-cmd-params-cm"
-
 // argoCD is the Argo CD of the cluster. What was not found is an Object that does not exist.
 type argoCD struct {
 	settings, parameters, controller object.Object
@@ -42,9 +40,9 @@ func (e *examination) checkArgoCD(ctx context.Context) ([]Finding, error) {
 	case err != nil || argo.err != nil:
 		return findings, cmp.Or(err, argo.err)
 	case !argo.settings.Exists():
-		return append(findings, Finding{Level: Info, Message: "Argo CD does not run on this cluster."}), nil
+		return e.forTheHub(findings), nil
 	default:
-		return argo.hedged(slices.Concat(findings, e.misplaced(argo), e.shortSyncTimeout(argo), e.relists(argo))), nil
+		return argo.hedged(slices.Concat(findings, e.destinations(), e.misplaced(argo), e.shortSyncTimeout(argo), e.relists(argo))), nil
 	}
 }
 
@@ -79,7 +77,7 @@ func (e *examination) readArgoCD(ctx context.Context, argo *argoCD) (err error) 
 			return err
 		}
 	}
-	argo.parameters, err = e.Client.Get(ctx, apiclient.ConfigMaps.Named(namespace, parametersName))
+	argo.parameters, err = e.Client.Get(ctx, apiclient.ConfigMaps.Named(namespace, argocd.ParametersName))
 	return unlessMissing(err)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules/sidecar"
 )
@@ -20,7 +21,7 @@ func (e *examination) shortSyncTimeout(argo *argoCD) []Finding {
 	seconds, _ := strconv.ParseInt(argo.value(syncTimeoutOption), 10, 32) // Argo CD takes anything else as no timeout.
 	theirs, ours := time.Duration(seconds)*time.Second, e.Config.Sync.Rules.Defaults.Timeout
 	for i := range e.apps {
-		if p := &e.apps[i].Policy; ours != 0 && p.Mode != policy.Off && (p.Timeout == 0 || p.Timeout > ours) {
+		if p := &e.apps[i].Policy; ours != 0 && !e.apps[i].foreign && p.Mode != policy.Off && (p.Timeout == 0 || p.Timeout > ours) {
 			ours = p.Timeout
 		}
 	}
@@ -31,7 +32,7 @@ func (e *examination) shortSyncTimeout(argo *argoCD) []Finding {
 		Level: Warning, Object: named(argo.controller.Ref),
 		Message: fmt.Sprintf("Argo CD ends every sync after %s, and syncgov's longest limit is %s. Argo CD comes first, so no retry or hold follows.",
 			policy.FormatDuration(theirs), policy.FormatLimit(ours)),
-		Fix: fmt.Sprintf(`Set %s to "0" in %s, drop any %s flag, and restart the controller.`, syncTimeoutOption.parameter, parametersName, syncTimeoutOption.flag),
+		Fix: fmt.Sprintf(`Set %s to "0" in %s, drop any %s flag, and restart the controller.`, syncTimeoutOption.parameter, argocd.ParametersName, syncTimeoutOption.flag),
 	}
 	if argo.operator != "" {
 		finding.Fix = fmt.Sprintf("Remove %s and %s from %s.", syncTimeoutOption.variable, syncTimeoutOption.flag,
@@ -81,7 +82,7 @@ func (e *examination) relists(argo *argoCD) []Finding {
 func (e *examination) fullSharedMemory(ctx context.Context) []Finding {
 	var failed []string
 	for i := range e.apps {
-		if e.apps[i].outOfSharedMemory {
+		if e.apps[i].outOfSharedMemory && !e.apps[i].foreign {
 			failed = append(failed, named(e.apps[i].Ref))
 		}
 	}

@@ -84,12 +84,12 @@ func Examine(ctx context.Context, s *inventory.Inventory, namespace string, now 
 		{Webhook, e.checkWebhook, "The API server reaches the webhook."},
 		{Image, e.checkImage, ""},
 		{Labels, e.checkKeys, "Every syncgov.io/ label and annotation is valid, and is on a kind where it works."},
-		{Syncs, e.checkSyncs, "No sync is past its deadline or loops, and no deletion is stuck."},
-		{History, e.checkHistory, "No Application has a past sync in its history."},
-		{OptOuts, e.checkOptOuts, "Nothing has opted out, and every sync has a time limit."},
+		{Syncs, e.checkSyncs, ""},
+		{History, e.checkHistory, "No past sync was found in an Application's history."},
+		{OptOuts, e.checkOptOuts, "No label, annotation or chart value opts anything out."},
 		{Replicas, e.checkReplicas, "No manifest is seen to set the replicas of an autoscaled workload."},
 		{HelmLoops, e.checkHelm, "No Helm release is looping or left pending."},
-		{ArgoCD, e.checkArgoCD, "Argo CD's settings need no change."},
+		{ArgoCD, e.checkArgoCD, "Argo CD's own sync timeout and relists need no change, nor its diff for the autoscaled workloads that were found."},
 		{Sidecar, e.checkSidecars, "No pod lacks a sidecar that it should have."},
 	} {
 		findings, err := check.run(ctx)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/syncgov/syncgov/internal/cli/inventory"
 	"github.com/syncgov/syncgov/internal/cli/status"
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
@@ -23,29 +25,65 @@ type application struct {
 	inventory.Application
 	history           []argocd.PastSync
 	outOfSharedMemory bool
+	// foreign is true for one that this Argo CD does not take. It must not steer the advice about Argo CD.
+	foreign bool
 }
 
 func (e *examination) checkSyncs(ctx context.Context) ([]Finding, error) {
 	_, err := e.Client.List(ctx, apiclient.Applications.In(e.namespace), func(o *object.Object) {
-		e.apps = append(e.apps, application{e.Application(o), argocd.History(o), argocd.RanOutOfSharedMemory(o)})
+		e.apps = append(e.apps, application{Application: e.Application(o), history: argocd.History(o), outOfSharedMemory: argocd.RanOutOfSharedMemory(o)})
 	})
-	if e.appsErr = unlessMissing(err); err != nil {
-		return nil, e.appsErr
+	if e.NotServed(schema.GroupVersionResource(apiclient.Applications).GroupResource(), err) {
+		return []Finding{{Level: Info, Message: "This cluster has no Argo CD Applications, so no sync was looked at, and none has a time limit from here."}}, nil
+	}
+	if e.appsErr = err; err != nil {
+		return nil, err
 	}
 	slices.SortFunc(e.apps, func(a, b application) int { return strings.Compare(named(a.Ref), named(b.Ref)) })
-	findings := e.fullSharedMemory(ctx)
+
+	reader := status.NewReader(e.Inventory)
+	var findings []Finding
+	var examined []status.Application
+	home := e.findArgoCD(ctx).settings.Namespace
 	for i := range e.apps {
-		if app := &e.apps[i].Application; app.Policy.Mode != policy.Off {
-			findings = append(findings, e.judgeSync(app)...)
+		app := &e.apps[i].Application
+		e.apps[i].foreign = home != "" && app.Namespace != home && reader.Unmanaged(ctx, app)
+		if app.Policy.Mode != policy.Off {
+			examined = append(examined, reader.Describe(ctx, app, e.now))
+			findings = append(findings, e.judgeSync(ctx, reader, app, &examined[len(examined)-1])...)
 		}
+	}
+	first := e.fullSharedMemory(ctx)
+	for _, note := range reader.SharedDestinations(ctx, examined) {
+		first = append(first, Finding{Level: Warning, Message: note})
+	}
+	if findings = append(first, findings...); len(findings) == 0 {
+		findings = []Finding{syncsAtEase(len(examined), len(e.apps)-len(examined))}
 	}
 	return findings, nil
 }
 
-// statePhrases word the states that are not adjectives.
-var statePhrases = map[deadline.State]string{stuck.SelfHealLoop: "in a self-heal loop", stuck.DeletionStuck: "stuck deleting"}
+// syncsAtEase says what was looked at, where nothing was found.
+func syncsAtEase(examined, off int) Finding {
+	finding := Finding{Level: Info, Message: "There is no Argo CD Application to look at."}
+	if examined > 0 {
+		finding = Finding{Level: OK, Message: fmt.Sprintf(
+			"By what Argo CD last reported of %s, no sync is overdue, blocked or left failed, none stands still or loops, and no deletion is stuck.",
+			count(examined, "Application"))}
+	}
+	if off > 0 {
+		finding.Message += fmt.Sprintf(" This leaves out %s whose deadlines are off, which syncgov status shows.", count(off, "Application"))
+	}
+	return finding
+}
 
-func (e *examination) judgeSync(app *inventory.Application) (findings []Finding) {
+// statePhrases word the states that do not follow "It is".
+var statePhrases = map[deadline.State]string{
+	stuck.SelfHealLoop: "It is in a self-heal loop", stuck.DeletionStuck: "It is stuck deleting",
+	deadline.Ended: "syncgov ended its last sync", deadline.Failed: "It has failed",
+}
+
+func (e *examination) judgeSync(ctx context.Context, reader *status.Reader, app *inventory.Application, now *status.Application) (findings []Finding) {
 	add := func(level Level, message, fix string) {
 		findings = append(findings, Finding{Level: level, Object: named(app.Ref), Message: message, Fix: fix})
 	}
@@ -56,23 +94,36 @@ func (e *examination) judgeSync(app *inventory.Application) (findings []Finding)
 		add(Warning, "onSyncTimeout is fail, but writes in its namespace never reach the webhook, so it cannot be held.", "")
 	}
 
-	// In audit mode, the governor's own decision says what would happen.
-	audit := app.Policy
-	audit.Mode = policy.Audit
-	controller := deadline.Controller{Grace: e.Config.Sync.TerminationGrace, QuietSince: e.now}
-	notice := deadline.Next(app.App, &audit, controller, e.now).Notice
-	switch now := status.At(app, e.now); {
+	switch notice := reader.Audit(ctx, app, e.now).Notice; {
 	case now.NeedsAttention():
-		add(Warning, fmt.Sprintf("It is %s: %s.", cmp.Or(statePhrases[now.State], string(now.State)), now.Detail), now.Fix)
+		message := fmt.Sprintf("%s: %s.", cmp.Or(statePhrases[now.State], "It is "+string(now.State)), strings.TrimRight(now.Detail, ". "))
+		if now.State == deadline.Blocked {
+			message += whyAwaited(ctx, reader, app, now)
+		}
+		add(Warning, message, now.Fix)
 	case notice.Reason == report.SyncWaiting:
-		add(Info, cmp.Or(notice.AuditMessage, notice.Message), "")
+		add(Info, notice.Message+whyAwaited(ctx, reader, app, now), "")
 	case notice.Reason != "" && now.State == deadline.Running:
-		add(Warning, cmp.Or(notice.AuditMessage, notice.Message),
+		add(Warning, notice.Message+whyAwaited(ctx, reader, app, now),
 			fmt.Sprintf("To give this sync more time: syncgov extend %s 30m. For every sync: %s", app.Key(), sparing(app, notice.Reason)))
-	case now.State == deadline.Terminating && e.now.Sub(app.Operation.StartedAt) > e.Config.Sync.TerminationGrace:
-		add(Info, "It is Terminating. If that lasts, Argo CD's application controller is hung and needs a restart.", "")
+	case now.State == deadline.Terminating:
+		add(Info, "It is Terminating. If Argo CD does not answer within sync.terminationGrace, a running syncgov says why.", "")
+	case now.State == deadline.Retrying:
+		add(Info, fmt.Sprintf("%s Its %s.", app.Operation.Record.Summary, now.Detail), "")
+	case now.State == deadline.Waiting && app.Operation == nil:
+		add(Info, "It is waiting: "+now.Detail+".", "")
 	}
 	return findings
+}
+
+func whyAwaited(ctx context.Context, reader *status.Reader, app *inventory.Application, now *status.Application) (text string) {
+	reader.ReadAwaited(ctx, app, now)
+	for _, awaited := range now.Awaited {
+		if awaited.Why != "" {
+			text += fmt.Sprintf(" %s/%s: %s.", awaited.Kind, awaited.Name, strings.TrimRight(awaited.Why, ". "))
+		}
+	}
+	return text
 }
 
 // sparing says how to lift the limit that would end a sync.

@@ -72,7 +72,9 @@ func Explain(ctx context.Context, cluster *inventory.Inventory, query Query, now
 	x := &Explanation{Kind: kind.Kind, Namespace: s.Namespace, Name: s.Name, Mode: s.mode(), Problems: s.problems(), Notes: s.notes(ctx)}
 	if kind.Resource == apiclient.Applications {
 		app := cluster.Application(&s.Object)
-		x.Deadlines = &Deadlines{Mode: Mode{app.Policy.Mode, app.Policy.ModeOrigin}, Sync: status.At(&app, now)}
+		reader := status.NewReader(cluster)
+		x.Deadlines = &Deadlines{Mode: Mode{app.Policy.Mode, app.Policy.ModeOrigin}, Sync: reader.Describe(ctx, &app, now)}
+		reader.ReadAwaited(ctx, &app, &x.Deadlines.Sync)
 	}
 	x.Keep, x.Storms = s.keep(), s.storms()
 

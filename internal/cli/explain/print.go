@@ -75,6 +75,12 @@ func (d *Deadlines) lines(now time.Time) []string {
 		state += ", in " + between(now, d.Sync.RetryAt)
 	}
 	lines := []string{d.text(), state + ".", d.Sync.Fix}
+	for _, awaited := range d.Sync.Awaited {
+		lines = append(lines, strings.TrimSuffix("It waits for "+awaited.String()+": "+awaited.Why, ": "))
+	}
+	if d.Sync.Destination != "" {
+		lines = append(lines, "Its destination is "+d.Sync.Destination)
+	}
 	for _, setting := range d.Sync.Settings {
 		if setting.Value != "" {
 			lines = append(lines, fmt.Sprintf("%s is %s, from %s", setting.Name, setting.Value, inventory.Describe(setting.Origin)))

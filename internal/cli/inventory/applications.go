@@ -18,11 +18,17 @@ type Application struct {
 	Policy policy.Sync
 	// Storms says what counts as a loop.
 	Storms *config.Storms
+	// Stall is why it stands still, and Unfinished all that its running sync waits for.
+	Stall      argocd.Stall
+	Unfinished []argocd.Resource
 }
 
 // Application resolves the policy of one Application.
 func (s *Inventory) Application(o *object.Object) Application {
-	app := Application{App: argocd.Decode(o), Storms: &s.Config.Storms}
+	app := Application{App: argocd.Decode(o), Storms: &s.Config.Storms, Stall: argocd.ReadStall(o)}
+	if op := app.Operation; op != nil && !op.Phase.Finished() {
+		app.Unfinished = op.Unfinished(o)
+	}
 	app.Policy = s.Config.Sync.Rules.Resolve(&app.Subject, s.Scope(o.Namespace))
 	if !s.Config.Sync.Enabled {
 		app.Policy.Mode, app.Policy.ModeOrigin = policy.Off, "sync.enabled"
@@ -38,4 +44,11 @@ func (s *Inventory) Applications(ctx context.Context, target apiclient.Target) (
 	_, err := s.Client.List(ctx, target, func(o *object.Object) { apps = append(apps, s.Application(o)) })
 	slices.SortFunc(apps, func(a, b Application) int { return cmp.Compare(a.Key().String(), b.Key().String()) })
 	return apps, err
+}
+
+// Clusters reads the names and addresses of Argo CD's destinations, which only their Secrets hold.
+func (s *Inventory) Clusters(ctx context.Context) (clusters argocd.Clusters, err error) {
+	secrets := apiclient.Target{Resource: apiclient.Secrets, Namespace: s.Config.ArgoCD.Namespace, Labels: argocd.ClusterSecrets}
+	_, err = s.Client.List(ctx, secrets, func(o *object.Object) { clusters = append(clusters, argocd.DecodeCluster(o)) })
+	return clusters, err
 }

@@ -19,6 +19,7 @@ type ChangePrinter struct {
 	to     io.Writer
 	clock  clock.PassiveClock
 	widths []int
+	hub    bool
 	last   *Report
 }
 
@@ -33,7 +34,8 @@ func NewChangePrinter(to io.Writer, clock clock.PassiveClock) *ChangePrinter {
 func (p *ChangePrinter) Print(report *Report) error {
 	var rows [][]string
 	if p.last == nil {
-		rows, p.last = append(rows, header()), new(Report)
+		p.hub, p.last = report.hub, new(Report)
+		rows, p.widths = append(rows, header(p.hub)), withDestination(p.hub, p.widths, 20)
 	}
 	before := map[string]*Application{}
 	for i := range p.last.Applications {
@@ -43,14 +45,14 @@ func (p *ChangePrinter) Print(report *Report) error {
 	for i := range report.Applications {
 		app := &report.Applications[i]
 		if !reflect.DeepEqual(before[app.key()], app) {
-			rows = append(rows, app.cells(now))
+			rows = append(rows, app.cells(p.hub, now))
 		}
 		delete(before, app.key())
 	}
 	for i := range p.last.Applications {
 		if was := &p.last.Applications[i]; before[was.key()] != nil {
 			is := cmp.Or(report.lookup(was.Namespace, was.Name), &Application{Namespace: was.Namespace, Name: was.Name, State: gone})
-			rows = append(rows, is.cells(now))
+			rows = append(rows, is.cells(p.hub, now))
 		}
 	}
 

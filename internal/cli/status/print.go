@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -33,20 +34,46 @@ func printable(cells []string) []string {
 	return cells
 }
 
-func header() []string {
-	return []string{"NAMESPACE", "NAME", "MODE", "STATE", "REVISION", "AGE", "LEFT", "RETRIES", "DETAIL"}
+// header has the destination only on a hub, where that differs.
+func header(hub bool) []string {
+	return withDestination(hub, []string{"NAMESPACE", "NAME", "MODE", "STATE", "REVISION", "AGE", "LEFT", "RETRIES", "DETAIL"}, "DESTINATION")
 }
 
-func (a *Application) cells(now time.Time) []string {
-	return []string{a.Namespace, a.Name, string(a.Mode), string(a.State), a.Revision, a.age(now), a.left(now), fmt.Sprint(a.Retries), a.Detail}
+func (a *Application) cells(hub bool, now time.Time) []string {
+	cells := []string{a.Namespace, a.Name, string(a.Mode), string(a.State), a.Revision, a.age(now), a.left(now), fmt.Sprint(a.Retries), a.Detail}
+	return withDestination(hub, cells, a.Destination)
+}
+
+func withDestination[T any](hub bool, row []T, cell T) []T {
+	if !hub {
+		return row
+	}
+	return slices.Insert(row, len(row)-1, cell)
 }
 
 // PrintTable writes one row for each Application.
 func PrintTable(to io.Writer, apps []Application, now time.Time) error {
-	t := newTable(to)
-	t.row(header()...)
+	t, hub := newTable(to), slices.ContainsFunc(apps, func(app Application) bool { return app.remote })
+	t.row(header(hub)...)
 	for i := range apps {
-		t.row(apps[i].cells(now)...)
+		t.row(apps[i].cells(hub, now)...)
+	}
+	return t.Flush()
+}
+
+// PrintAdvice writes, below the table, what to do about each Application that needs a person.
+func PrintAdvice(to io.Writer, r *Report) error {
+	t, lines := newTable(to), slices.Clone(r.Notes)
+	for i := range r.Applications {
+		if app := &r.Applications[i]; app.NeedsAttention() && app.Fix != "" {
+			lines = append(lines, app.key()+": "+app.Fix)
+		}
+	}
+	for i, line := range lines {
+		if i == 0 {
+			t.row()
+		}
+		t.row(line)
 	}
 	return t.Flush()
 }
@@ -60,6 +87,13 @@ func PrintDetail(to io.Writer, a *Application, now time.Time) error {
 	if a.Fix != "" {
 		t.row()
 		t.row(a.Fix)
+	}
+	for i, awaited := range a.Awaited {
+		if i == 0 {
+			t.row()
+			t.row("WAITS FOR", "WHY")
+		}
+		t.row(awaited.String(), awaited.Why)
 	}
 	t.row()
 	t.row("SETTING", "VALUE", "FROM")

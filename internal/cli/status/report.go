@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/syncgov/syncgov/internal/cli/inventory"
+	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/rules/deadline"
 )
@@ -32,11 +34,15 @@ func (q Query) Narrowed() bool { return q.Target.Name != "" || q.Project != "" |
 type Report struct {
 	Applications []Application `json:"applications"`
 	Enforcement  Enforcement   `json:"enforcement"`
+	// Notes are about several Applications at once, or about what could not be read.
+	Notes []string `json:"notes,omitempty"`
 	// Total counts the idle Applications too.
 	Total int `json:"-"`
 	// NoArgoCD is true where the Application CRD is not installed.
 	NoArgoCD bool `json:"-"`
 
+	// hub is true when an Application deploys to another cluster.
+	hub bool
 	// lookup finds an Application that a watch has left out, or nil for one that is gone.
 	lookup func(namespace, name string) *Application
 }
@@ -49,10 +55,14 @@ func (r *Report) NeedsAttention() bool {
 
 // AllClear says what was looked at, for a Report that lists nothing.
 func (r *Report) AllClear() string {
-	if r.NoArgoCD {
+	switch {
+	case r.NoArgoCD:
 		return "This cluster has no Argo CD Applications: their CRD is not installed."
+	case r.Total == 0:
+		return "No Argo CD Application matches, so none was looked at."
+	default:
+		return fmt.Sprintf("No sync is running, held or waiting for a retry, among %d Applications.", r.Total)
 	}
-	return fmt.Sprintf("No sync is running, held or waiting for a retry, among %d Applications.", r.Total)
 }
 
 // Read looks at the cluster once. A Query with a name must find exactly one Application.
@@ -68,18 +78,25 @@ func (q Query) Read(ctx context.Context, cluster *inventory.Inventory, now time.
 	for i := range listed {
 		apps[i] = &listed[i]
 	}
-	report := q.report(apps, enforcement, now)
+	report := q.report(ctx, NewReader(cluster), apps, enforcement, now)
 	report.NoArgoCD = noArgoCD
 	return report, q.checkName(&report)
 }
 
-func (q Query) report(apps []*inventory.Application, enforcement Enforcement, now time.Time) Report {
-	report := Report{Applications: []Application{}, Enforcement: enforcement, Total: len(apps)}
+func (q Query) report(ctx context.Context, reader *Reader, apps []*inventory.Application, enforcement Enforcement, now time.Time) Report {
+	report := Report{Applications: []Application{}, Enforcement: enforcement}
 	for _, app := range apps {
-		if !q.Idle && app.Operation == nil && app.Symptoms == nil {
+		if !q.matches(ctx, reader, app) {
+			continue
+		}
+		report.Total, report.hub = report.Total+1, report.hub || app.Remote() != ""
+		if !q.Idle && atRest(app) {
 			continue // A watch comes here often, with thousands of these.
 		}
-		status := At(app, now)
+		status := reader.Describe(ctx, app, now)
+		if q.Target.Name != "" {
+			reader.ReadAwaited(ctx, app, &status)
+		}
 		if enforcement.Idle() && !cmp.Or(status.Deadline, status.RetryAt).IsZero() {
 			status.Deadline, status.RetryAt, status.unenforced = time.Time{}, time.Time{}, true
 		}
@@ -88,7 +105,20 @@ func (q Query) report(apps []*inventory.Application, enforcement Enforcement, no
 		}
 	}
 	slices.SortFunc(report.Applications, func(a, b Application) int { return cmp.Compare(a.key(), b.key()) })
+	report.Notes = reader.SharedDestinations(ctx, report.Applications)
+	if q.Destination != "" && reader.clustersErr != nil {
+		report.Notes = append(report.Notes, "Argo CD's cluster Secrets could not be read, so --destination matches only a name or address as an Application writes it.")
+	}
 	return report
+}
+
+func (q Query) matches(ctx context.Context, reader *Reader, app *inventory.Application) bool {
+	return (q.Project == "" || strings.EqualFold(q.Project, cmp.Or(app.Subject.Project, "default"))) &&
+		(q.Destination == "" || reader.clusters(ctx).Same(q.Destination, app.Destination()))
+}
+
+func atRest(app *inventory.Application) bool {
+	return app.Operation == nil && app.Symptoms == nil && !app.Queued && (!app.AutoSync || app.Stall.Cause == argocd.NoStall)
 }
 
 func (a *Application) key() string { return a.Namespace + "/" + a.Name }
@@ -97,6 +127,8 @@ func (q Query) checkName(report *Report) error {
 	switch name := q.Target.Name; {
 	case name == "" || report.Total == 1:
 		return nil
+	case report.Total == 0 && q.Project+q.Destination != "":
+		return fmt.Errorf("no Application of that project and destination is named %q", name)
 	case report.Total == 0:
 		return fmt.Errorf("no Application is named %q", name)
 	default:
@@ -106,6 +138,11 @@ func (q Query) checkName(report *Report) error {
 
 // lacksCRD is false for a Query with a name, to which a cluster without Applications is an error.
 func (q Query) lacksCRD(cluster *inventory.Inventory, listErr error) bool {
+	if apierrors.IsForbidden(listErr) {
+		if kinds, _ := cluster.Kinds(); len(kinds) == 0 { // Without discovery, a refusal is just that.
+			return false
+		}
+	}
 	return q.Target.Name == "" && cluster.NotServed(schema.GroupVersionResource(apiclient.Applications).GroupResource(), listErr)
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/syncgov/syncgov/internal/cli/inventory"
+	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules/deadline"
 	"github.com/syncgov/syncgov/internal/rules/stuck"
@@ -15,13 +16,15 @@ import (
 
 // Application is the status of one Application. Its JSON form is public.
 type Application struct {
-	Namespace string         `json:"namespace"`
-	Name      string         `json:"name"`
-	Project   string         `json:"project,omitempty"`
-	Mode      policy.Mode    `json:"mode"`
-	State     deadline.State `json:"state"`
-	Revision  string         `json:"revision,omitempty"`
-	StartedAt time.Time      `json:"startedAt,omitzero"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Project   string `json:"project,omitempty"`
+	// Destination is the cluster that it deploys to, by name or address as its spec has it.
+	Destination string         `json:"destination,omitempty"`
+	Mode        policy.Mode    `json:"mode"`
+	State       deadline.State `json:"state"`
+	Revision    string         `json:"revision,omitempty"`
+	StartedAt   time.Time      `json:"startedAt,omitzero"`
 	// DeletingSince is set once the deletion is stuck.
 	DeletingSince time.Time `json:"deletingSince,omitzero"`
 	// Deadline is when a running sync is ended, and RetryAt when an ended one starts again.
@@ -31,13 +34,17 @@ type Application struct {
 	Retries int    `json:"retries"`
 	Detail  string `json:"detail,omitempty"`
 	// Fix names the usual cures, where Detail does not.
-	Fix      string    `json:"fix,omitempty"`
+	Fix string `json:"fix,omitempty"`
+	// Awaited is all that its running sync waits for.
+	Awaited  []Awaited `json:"awaited,omitempty"`
 	Settings []Setting `json:"settings"`
 	// Problems are the labels and annotations that are being ignored.
 	Problems []string `json:"problems,omitempty"`
 
 	// unenforced is true for a deadline or a retry that nothing would act on.
 	unenforced bool
+	// remote is true where Destination is another cluster.
+	remote bool
 }
 
 // Setting is a value in effect, and where it comes from.
@@ -50,20 +57,22 @@ type Setting struct {
 // NeedsAttention is true where nothing moves until a person acts.
 func (a *Application) NeedsAttention() bool { return stuck.NeedsPerson(a.State) }
 
-// Of explains one Application as it is now.
-func Of(app *inventory.Application) Application { return At(app, time.Now()) }
-
-// At is Of for a given time.
+// At explains an Application from what it says itself. A Reader looks further.
 func At(app *inventory.Application, now time.Time) Application {
 	p := &app.Policy
-	status := Application{Namespace: app.Namespace, Name: app.Name, Project: app.Subject.Project, Mode: p.Mode, State: deadline.StateOf(app.App, p)}
+	status := Application{
+		Namespace: app.Namespace, Name: app.Name, Project: app.Subject.Project, Destination: app.Destination(), remote: app.Remote() != "",
+		Mode: p.Mode, State: deadline.StateAt(app.App, p, now),
+	}
 	for _, setting := range policy.AllSettings {
 		status.Settings = append(status.Settings, Setting{setting.String(), p.Text(setting), p.Origins[setting]})
 	}
 	for _, problem := range p.Ignored {
 		status.Problems = append(status.Problems, problem.String())
 	}
-	if status.State != deadline.Idle {
+	if status.State == deadline.Idle || status.State == deadline.Failed {
+		status.describeRest(app, now)
+	} else {
 		status.describeSync(app)
 	}
 	if app.Symptoms == nil {
@@ -91,17 +100,25 @@ func (a *Application) describeSync(app *inventory.Application) {
 		a.Detail = "waits for " + string(deadline.WaitOf(app.App, p))
 	case deadline.Terminating:
 		a.Detail = cmp.Or(sync.Record.Summary, "terminated by a person")
-	case deadline.Hung:
-		a.Detail = deadline.HungCause(app.App)
 	case deadline.Retrying:
 		a.RetryAt, _ = deadline.RetryAt(app.App, p)
 		a.Detail = fmt.Sprintf("retry %d of %d is next", sync.Record.Attempt+1, p.RetryLimit)
 	case deadline.Holding:
 		a.Detail = "until " + deadline.Release(app.App)
 	default:
-		a.Detail = sync.Record.Summary
+		a.advise(deadline.Advise(app.App, p, a.State))
+	}
+	if app.Stall.Cause == argocd.CannotCompare { // No sync will work, so the cure begins here.
+		a.Fix = strings.TrimSpace(sentence(stallAdvice(app).Cause) + " " + a.Fix)
+	}
+	for _, resource := range app.Unfinished {
+		a.Awaited = append(a.Awaited, Awaited{Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name, Hook: resource.Hook})
 	}
 	if extra := sync.Record.Extension(); extra > 0 && a.State == deadline.Running {
 		a.Detail = strings.TrimPrefix(a.Detail+"; extended by "+policy.FormatDuration(extra), "; ")
 	}
 }
+
+func (a *Application) advise(advice deadline.Advice) { a.Detail, a.Fix = advice.Cause, advice.Fix }
+
+func sentence(clause string) string { return strings.TrimRight(clause, ". \n") + "." }

@@ -20,6 +20,9 @@ import (
 // lookEvery is how often the copies in memory are judged again. That calls nobody.
 const lookEvery = 500 * time.Millisecond
 
+// readEvery is how long projects and workloads, which are not watched, are taken to stay as they were.
+const readEvery = 30 * time.Second
+
 var errDisconnected = errors.New("the connection to the API server is lost, and what is shown may be out of date")
 
 // Watch follows a Query.
@@ -77,14 +80,18 @@ func (w *Watch) follow(ctx context.Context, cluster *inventory.Inventory) error 
 
 	ticker := w.Clock.NewTicker(lookEvery)
 	defer ticker.Stop()
+	reader, readAt := NewReader(cluster), w.Clock.Now()
 	for {
+		if w.Clock.Since(readAt) >= readEvery {
+			reader, readAt = NewReader(cluster), w.Clock.Now()
+		}
 		if (noArgoCD || apps.HasSynced()) && settings.hasSynced() && (leaseErr != nil || leases.HasSynced()) {
 			unreadable, now := leaseErr, w.Clock.Now()
 			if !noArgoCD && !apps.Current() || leaseErr == nil && !leases.Current() {
 				unreadable = errDisconnected
 			}
 			leader := leases.Get(types.NamespacedName{Namespace: cluster.Config.Install.Namespace, Name: cluster.Config.Install.Name})
-			if err := w.look(apps, judgeEnforcement(cluster, leader, unreadable, now), now); err != nil {
+			if err := w.look(ctx, reader, apps, judgeEnforcement(cluster, leader, unreadable, now), now); err != nil {
 				return err
 			}
 		}
@@ -96,11 +103,11 @@ func (w *Watch) follow(ctx context.Context, cluster *inventory.Inventory) error 
 	}
 }
 
-func (w *Watch) look(apps *informer.Informer[inventory.Application], enforcement Enforcement, now time.Time) error {
-	report := w.report(apps.Values(), enforcement, now)
+func (w *Watch) look(ctx context.Context, reader *Reader, apps *informer.Informer[inventory.Application], enforcement Enforcement, now time.Time) error {
+	report := w.report(ctx, reader, apps.Values(), enforcement, now)
 	report.lookup = func(namespace, name string) *Application {
-		if app := apps.Get(types.NamespacedName{Namespace: namespace, Name: name}); app != nil {
-			return new(At(app, now))
+		if app := apps.Get(types.NamespacedName{Namespace: namespace, Name: name}); app != nil && w.matches(ctx, reader, app) {
+			return new(reader.Describe(ctx, app, now))
 		}
 		return nil
 	}

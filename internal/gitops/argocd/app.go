@@ -32,6 +32,8 @@ type App struct {
 	Deleting bool
 	// Queued is true while an operation waits for one of Argo CD's workers.
 	Queued bool
+	// Failed is true when auto-sync's last sync has failed, and the cluster does not match Git.
+	Failed bool
 	// StaleRecord is true when the record annotation is unreadable or tells of an earlier sync.
 	StaleRecord bool
 	// Operation is the operation under way, or a finished one that has a record. Otherwise it is nil.
@@ -62,6 +64,7 @@ func Decode(o *object.Object) *App {
 	app.Subject.Labels, app.Subject.Annotations = o.Labels.Clone(""), o.Annotations.Clone(policy.Prefix)
 	app.AutoSync = autoSync(o.Spec.Get("syncPolicy.automated")) || app.Generated && app.Operation != nil && app.Operation.rolling
 	app.Queued = o.Operation.IsObject() && (app.Operation == nil || app.Operation.Phase.Finished())
+	app.Failed = app.AutoSync && !app.Queued && !app.Deleting && failed(o, state)
 	app.StaleRecord = o.Annotations.Has(policy.AnnotationRecord) && (app.Operation == nil || !app.Operation.Annotated)
 	return app
 }
@@ -106,6 +109,12 @@ func QueuesFragment(before, after *object.Object) bool {
 	reason := after.Operation.Get(`info.#(name=="Reason").value`).Str
 	return strings.HasPrefix(reason, "ApplicationSet RollingSync") &&
 		!before.Operation.IsObject() && !after.Operation.Get("initiatedBy").Exists()
+}
+
+// failed reads status.sync, which lies behind all the resources, only for the few that need it.
+func failed(o *object.Object, state rawjson.Value) bool {
+	phase := Phase(state.Get("phase").Str)
+	return (phase == Failed || phase == Errored) && o.Status.Get("sync.status").Str != "Synced"
 }
 
 func autoSync(automated rawjson.Value) bool {

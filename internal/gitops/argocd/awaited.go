@@ -1,6 +1,8 @@
 package argocd
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/syncgov/syncgov/internal/object"
@@ -36,16 +38,19 @@ func readResource(task rawjson.Value, hook bool) Resource {
 // String gives Kind/name, as kubectl takes it.
 func (r Resource) String() string { return r.Kind + "/" + r.Name }
 
+// Names lists the first few resources, and counts the rest.
+func Names(resources []Resource) string {
+	var names nameList
+	for _, resource := range resources {
+		names.add(resource.String())
+	}
+	return names.String()
+}
+
 // IsRollout is true for the one kind that pauses by itself, with no sign of it on the Application.
 func (r Resource) IsRollout() bool { return r.Group == "argoproj.io" && r.Kind == "Rollout" }
 
-// DeploysLocally says whether the Application's destination is the cluster that it is stored in.
-func (a *App) DeploysLocally() bool {
-	to := a.Subject.Destination
-	return strings.TrimSuffix(to.Server, "/") == "https://kubernetes.default.svc" || to.Server == "" && to.Name == "in-cluster"
-}
-
-// ReadProgress judges a live Rollout, Deployment or Job as Argo CD's health checks do.
+// ReadProgress judges a live Rollout, Deployment, Job or ScaledObject.
 func ReadProgress(live *object.Object) Progress {
 	status := live.Status
 	observed := status.Get("observedGeneration").String() == live.Metadata.Get("generation").String()
@@ -62,6 +67,8 @@ func ReadProgress(live *object.Object) Progress {
 	case "Job":
 		done = status.Get(`conditions.#(type=="Complete").status`).Str == "True"
 		paused = !done && live.Spec.Get("suspend").Bool()
+	case "ScaledObject": // Argo CD goes by the Paused condition, which KEDA can leave behind.
+		paused = slices.ContainsFunc(live.Annotations, pausesKEDA)
 	default:
 		return ProgressUnknown
 	}
@@ -73,6 +80,13 @@ func ReadProgress(live *object.Object) Progress {
 	default:
 		return Unfinished
 	}
+}
+
+// pausesKEDA covers paused, paused-replicas, paused-scale-in and paused-scale-out.
+func pausesKEDA(annotation object.Pair) bool {
+	suffix, isPause := strings.CutPrefix(annotation.Key, "autoscaling.keda.sh/paused")
+	set, err := strconv.ParseBool(annotation.Value)
+	return isPause && (suffix == "-replicas" || set || err != nil)
 }
 
 // health is what an Application says of its resources' health.

@@ -20,6 +20,8 @@ type Comparison struct {
 	Filtered bool
 	// Unknown is true while Argo CD cannot compare, and Refreshing until it has answered a request to.
 	Unknown, Refreshing bool
+	// Compared is false until Argo CD has compared the Application once.
+	Compared bool
 
 	// wanted is a hash of which resources Git has, and differing counts those that are OutOfSync.
 	wanted    uint64
@@ -37,10 +39,9 @@ func (op *Operation) readComparison(o *object.Object, state rawjson.Value) {
 	sync, comparedAt := o.Status.Get("sync"), o.Status.Get("reconciledAt")
 	status := sync.Get("status").Str
 	sourceChanged := op.sourceChanged(state.Get("syncResult"), sync.Get("comparedTo"))
-	op.Unknown = status == "Unknown"
+	op.Unknown, op.Refreshing, op.Compared = status == "Unknown", o.Annotations.Has(refreshAnnotation), comparedAt.Exists()
 	// A RollingSync takes every commit, whatever its paths.
 	if op.Filtered = o.Annotations.Get(pathsAnnotation) != "" && !op.rolling && !sourceChanged; op.Filtered {
-		op.Refreshing = o.Annotations.Has(refreshAnnotation)
 		op.countResources(o.Status.Get("resources"))
 	}
 

@@ -52,6 +52,8 @@ type Operation struct {
 	// from the worker's last report, which a worker that hangs leaves standing.
 	Wait     Wait
 	Activity string
+	// WaitsOn names the objects that Wait is about.
+	WaitsOn string
 	// Awaited are the running hooks, and the resources whose health the sync waits for.
 	Awaited []Resource
 	// Failing is true once a task of the present attempt has failed.

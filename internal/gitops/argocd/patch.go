@@ -67,11 +67,13 @@ func (a *App) Forget() *rawjson.Patch {
 	return patch
 }
 
-// Amend changes the record and the message of a finished sync, and asks Argo CD for a refresh. It
-// leaves an annotation for the governor to remove, since the webhook would undo anyone else's removal.
+// Amend is Remember, and asks Argo CD for a refresh. On a finished sync it leaves an annotation for
+// the governor to remove, since the webhook would undo anyone else's removal.
 func (a *App) Amend(record Record, message string) *rawjson.Patch {
 	patch := a.Remember(record, message)
-	patch.Add(object.AnnotationsAt.Child(refreshAnnotation), rawjson.Quote("normal"))
+	if !a.Operation.Refreshing { // That may be a person's hard refresh.
+		patch.Add(object.AnnotationsAt.Child(refreshAnnotation), rawjson.Quote("normal"))
+	}
 	return patch
 }
 

@@ -21,6 +21,19 @@ const (
 	Superseded   Cause = "superseded"
 )
 
+// Silence is why Argo CD does not answer a termination, where no stuck worker is to blame.
+type Silence string
+
+// The causes that a restart of the controller would not cure.
+const (
+	// Unmanaged is an Application in a namespace from which Argo CD takes none of its project.
+	Unmanaged Silence = "unmanaged"
+	// Unwatched is one for which Argo CD answers no refresh either.
+	Unwatched Silence = "unwatched"
+	// ShutOut is one behind a window that does not open, under an Argo CD that waits for it.
+	ShutOut Silence = "window"
+)
+
 // Record is all that the governor remembers of one sync. It lives on the Application.
 type Record struct {
 	Version int `json:"v"`
@@ -32,6 +45,10 @@ type Record struct {
 	// Waiting is true during a deliberate pause. The clock starts again at ReleasedAt.
 	Waiting    bool      `json:"waiting,omitempty"`
 	ReleasedAt time.Time `json:"releasedAt,omitzero"`
+	// WaitsFor is the pause as the governor found it, with the objects that it is about.
+	WaitsFor Wait `json:"waitsFor,omitempty"`
+	// AskedAt is when the message was last replaced by WindowQuestion.
+	AskedAt time.Time `json:"askedAt,omitzero"`
 	// Protected is true while a protected hook runs. The clock starts again at HookEndedAt, but
 	// maxSyncTimeout does not.
 	Protected   bool      `json:"protected,omitempty"`
@@ -62,6 +79,10 @@ type Record struct {
 	// we have given that up.
 	Repeats     int  `json:"repeats,omitempty"`
 	Overwritten bool `json:"overwritten,omitempty"`
+
+	// RefreshedAt is when a refresh was asked for, to learn whether Argo CD looks at the Application.
+	RefreshedAt time.Time `json:"refreshedAt,omitzero"`
+	Silence     Silence   `json:"silence,omitempty"`
 
 	Hung        bool      `json:"hung,omitempty"`
 	RestartedAt time.Time `json:"restartedAt,omitzero"`

@@ -22,6 +22,9 @@ type SelfHeal struct {
 	Drifted bool
 	// Revision and Resources say what it applied, as text.
 	Revision, Resources string
+	// Recreated names those of Resources that were gone, and Job is true when one of them is a Job.
+	Recreated string
+	Job       bool
 }
 
 func decodeSelfHeal(o *object.Object, state rawjson.Value) *SelfHeal {
@@ -56,7 +59,8 @@ func decodeSelfHeal(o *object.Object, state rawjson.Value) *SelfHeal {
 		heal.DeployedAt = o.Metadata.Get("creationTimestamp").Time()
 	}
 	revision, _ := readRevision(sync)
-	heal.Revision, heal.Resources = object.Intern(revision.String()), applied(sync, result)
+	heal.Revision = object.Intern(revision.String())
+	heal.readApplied(sync, result)
 	return heal
 }
 
@@ -77,17 +81,24 @@ func drifted(status rawjson.Value, since time.Time, prunes bool) bool {
 	return !leftovers
 }
 
-// applied prefers the result, since the request also lists hooks and what may not be pruned.
-func applied(sync, result rawjson.Value) string {
+// readApplied prefers the result, since the request also lists hooks and what may not be pruned.
+func (h *SelfHeal) readApplied(sync, result rawjson.Value) {
 	resources := result.Get("resources")
 	if !resources.Exists() {
 		resources = sync.Get("resources")
 	}
-	var names nameList
+	var applied, recreated nameList
 	for _, resource := range resources.Array() {
-		if !resource.Get("hookType").Exists() && resource.Get("status").Str != "PruneSkipped" {
-			names.addResource(resource)
+		if resource.Get("hookType").Exists() || resource.Get("status").Str == "PruneSkipped" {
+			continue
+		}
+		applied.addResource(resource)
+		// Only a client-side apply says which it did. Nearly all of a Job is immutable, so it was gone.
+		message, job := resource.Get("message").Str, resource.Get("kind").Str == "Job"
+		if strings.HasSuffix(message, " created") || job && !strings.HasSuffix(message, " configured") && !strings.HasSuffix(message, " unchanged") {
+			recreated.addResource(resource)
+			h.Job = h.Job || job
 		}
 	}
-	return names.String()
+	h.Resources, h.Recreated = applied.String(), recreated.String()
 }

@@ -32,10 +32,11 @@ func TestDecodingASelfHeal(t *testing.T) {
     {kind: Job, name: a, hookType: PreSync}, {kind: Secret, name: b, status: PruneSkipped},
     {kind: Pod, name: c}, {kind: Pod, name: d}, {kind: Pod, name: e}, {kind: Pod, name: f}]}}}`
 	}
-	queued := SelfHeal{Count: 7, DeployedAt: at(10), Revision: "9964e4e", Resources: "Job/a"}
+	queued := SelfHeal{Count: 7, DeployedAt: at(10), Revision: "9964e4e", Resources: "Job/a", Recreated: "Job/a", Job: true}
 	running, done := queued, queued
 	running.StartedAt = at(11)
 	done.StartedAt, done.FinishedAt, done.Resources = at(11), at(12), "Pod/c, Pod/d, Pod/e and 1 more"
+	done.Recreated, done.Job = "", false
 	undone := done
 	undone.Drifted = true
 

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,9 +20,29 @@ const (
 	NotWaiting     Wait = ""
 	ForWindow      Wait = "a sync window to open"
 	ForPruneAnswer Wait = "a person to confirm pruning"
-	ForResume      Wait = "a person to resume a suspended workload"
+	ForResume      Wait = "a person to resume"
 	ForReconcile   Wait = "a person to remove " + skipAnnotation
+	// ForShutWindow is ForWindow where no opening is in sight.
+	ForShutWindow Wait = "a sync window to open, and none is in sight for 8 days: a window is always closed, is invalid, or cannot be read"
 )
+
+// On adds the objects that a wait for a person is about.
+func (w Wait) On(objects string) Wait {
+	switch w {
+	case ForResume:
+		return w + Wait(" "+cmp.Or(objects, "a suspended workload"))
+	case ForPruneAnswer:
+		return Wait(strings.TrimSpace(string(w) + " " + objects))
+	default:
+		return w
+	}
+}
+
+const blockedByWindow = "Sync operation blocked by sync window"
+
+// WindowQuestion takes the place of Argo CD's message, to learn whether a worker still stands behind
+// it. One that is blocked writes its own again at once, and one that hangs does not.
+const WindowQuestion = blockedByWindow + ", as Argo CD last said. syncgov waits for it to say so again, or to go on."
 
 // awaiting matches Argo CD's "waiting for completion of hook batch/Job/db-migrate and 2 more hooks".
 var awaiting = regexp.MustCompile(`(?i)^waiting for ([a-z ]+?) ([a-z0-9.-]*)/(\w+)/([\w.:-]+)( and \d+ more)?`)
@@ -45,7 +66,7 @@ func (op *Operation) readWait(o *object.Object, state rawjson.Value) {
 	if match := awaiting.FindStringSubmatch(op.Message); match != nil {
 		named := Resource{Group: match[2], Kind: match[3], Name: match[4], Namespace: rawjson.Text(o.Spec.Get("destination.namespace"))}
 		op.readAwaiting(o, match[1], named, match[5], resources)
-	} else if strings.HasPrefix(op.Message, "Sync operation blocked by sync window") {
+	} else if strings.HasPrefix(op.Message, blockedByWindow) {
 		op.Wait, op.Activity = ForWindow, "blocked by a sync window"
 	} else if attempts := state.Get("retryCount").Int(); attempts > 0 {
 		op.Activity = fmt.Sprintf("in Argo CD's own retry %d", attempts)
@@ -62,7 +83,7 @@ func (op *Operation) readAwaiting(o *object.Object, what string, named Resource,
 		op.Awaited, op.Activity = including(op.Awaited, named), "waiting for hook "+subject
 	case "pruning confirmation of":
 		if !op.pruneConfirmed(o) {
-			op.Wait, op.Activity = ForPruneAnswer, "waiting for consent to prune "+subject
+			op.Wait, op.WaitsOn, op.Activity = ForPruneAnswer, subject, "waiting for consent to prune "+subject
 		}
 	case "healthy state of":
 		resources = including(resources, named)
@@ -71,8 +92,8 @@ func (op *Operation) readAwaiting(o *object.Object, what string, named Resource,
 			resources[i].Progress = health.of(&resources[i])
 		}
 		op.Awaited, op.Activity = append(op.Awaited, resources...), "waiting for "+subject+" to be healthy"
-		if slices.ContainsFunc(resources, func(r Resource) bool { return r.Progress == Paused }) {
-			op.Wait = ForResume
+		if paused := slices.DeleteFunc(resources, func(r Resource) bool { return r.Progress != Paused }); len(paused) > 0 {
+			op.Wait, op.WaitsOn = ForResume, Names(paused)
 		}
 	default:
 		op.Activity = "waiting for " + what + " " + subject

@@ -90,6 +90,7 @@ func TestReadProgress(t *testing.T) {
 		`kind: Job, spec: {suspend: true}`:                                                      Paused,
 		`kind: Job, status: {conditions: [{type: Complete, status: "True"}]}`:                   Done,
 		`kind: Job, status: {conditions: [{type: Failed, status: "True"}]}`:                     Unfinished,
+		`kind: ScaledObject, status: {conditions: [{type: Paused, status: "True"}]}`:            Unfinished,
 		`kind: Pod`: ProgressUnknown,
 	} {
 		document, err := yaml.YAMLToJSON([]byte(`{metadata: {generation: 3}, ` + live + `}`))
@@ -106,5 +107,13 @@ func TestDeploysLocally(t *testing.T) {
 		`{server: "https://prod.example"}`: false,
 	} {
 		assert.Equal(t, want, decode(stuck(t, `{spec: {destination: `+destination+`}}`)).DeploysLocally(), destination)
+	}
+}
+
+func TestAScaledObjectIsPausedByItsAnnotations(t *testing.T) {
+	for annotation, want := range map[string]Progress{
+		`paused: "true"`: Paused, `paused: "false"`: Unfinished, `paused-replicas: "0"`: Paused, `paused-scale-in: "true"`: Paused,
+	} {
+		assert.Equal(t, want, ReadProgress(parse(t, `{kind: ScaledObject, metadata: {annotations: {autoscaling.keda.sh/`+annotation+`}}}`)), annotation)
 	}
 }

@@ -33,8 +33,8 @@ func TestWindowClosed(t *testing.T) {
 		document, err := yaml.YAMLToJSON([]byte(`spec: {syncWindows: [` + windows + `]}`))
 		require.NoError(t, err)
 		project := object.Parse(rawjson.Parse(document))
-		assert.Equal(t, want.automated, decode(stuck(t)).Window([]object.Object{{}, project}, midnight) == WindowClosed, windows)
-		assert.Equal(t, want.manual, decode(stuck(t, `{operation: {initiatedBy: {automated: null}}}`)).Window([]object.Object{{}, project}, midnight) == WindowClosed, windows)
+		assert.Equal(t, want.automated, decode(stuck(t)).Windows([]object.Object{{}, project}, midnight).Next == WindowClosed, windows)
+		assert.Equal(t, want.manual, decode(stuck(t, `{operation: {initiatedBy: {automated: null}}}`)).Windows([]object.Object{{}, project}, midnight).Next == WindowClosed, windows)
 	}
 }
 
@@ -55,7 +55,7 @@ func TestAWindowThatCannotBeReadLeavesTheAnswerToArgoCD(t *testing.T) {
 func windowAt(t *testing.T, schedule, pattern string) Window {
 	project := object.Parse(rawjson.ParseString(`{"spec":{"syncWindows":[{"kind":"deny","duration":"1h","schedule":` +
 		rawjson.Quote(schedule) + `,"applications":[` + rawjson.Quote(pattern) + `]}]}}`))
-	return decode(stuck(t)).Window([]object.Object{project}, time.Date(2026, 1, 1, 0, 30, 0, 0, time.UTC))
+	return decode(stuck(t)).Windows([]object.Object{project}, time.Date(2026, 1, 1, 0, 30, 0, 0, time.UTC)).Next
 }
 
 func FuzzWindow(f *testing.F) {
@@ -80,5 +80,54 @@ func TestGlobalProjects(t *testing.T) {
 	} {
 		settings := object.Parse(rawjson.ParseString(`{"data":{"globalProjects":` + rawjson.Quote(entries) + `}}`))
 		assert.Equal(t, want, GlobalProjects(&settings, &project), entries)
+	}
+}
+
+func parse(t *testing.T, text string) *object.Object {
+	t.Helper()
+	document, err := yaml.YAMLToJSON([]byte(text))
+	require.NoError(t, err)
+	return new(object.Parse(rawjson.Parse(document)))
+}
+
+func TestOverrunsAndWindowsThatNeverOpen(t *testing.T) {
+	const deny, allow = `kind: deny, applications: ["*"], `, `kind: allow, applications: ["*"], `
+	closed, endless := Windows{Next: WindowClosed, Running: WindowClosed}, Windows{Next: WindowClosed, Running: WindowClosed, Endless: true}
+	overrun := Windows{Next: WindowClosed, Running: WindowOpen}
+	// The sync began on a Friday at 07:09.
+	for windows, want := range map[string]Windows{
+		`{` + deny + `schedule: "0 8 * * *", duration: 4h}`:                                                                       closed,
+		`{` + deny + `schedule: "0 8 * * *", duration: 4h, syncOverrun: true}`:                                                    overrun,
+		`{` + deny + `schedule: "0 7 * * *", duration: 4h, syncOverrun: true}`:                                                    closed,
+		`{` + deny + `schedule: "0 8 * * *", duration: 4h, syncOverrun: true}, {` + deny + `schedule: "0 8 * * *", duration: 2h}`: closed,
+		`{` + allow + `schedule: "0 7 * * *", duration: 1h, syncOverrun: true}`:                                                   overrun,
+		`{` + allow + `schedule: "0 7 * * 4", duration: 1m}`:                                                                      closed,
+		`{` + deny + `schedule: "* * * * 5,6,0", duration: 1m}`:                                                                   closed,
+		`{` + deny + `schedule: "* * * * *", duration: 1h}`:                                                                       endless,
+		`{` + deny + `schedule: "0 0 * * *", duration: 24h}`:                                                                      endless,
+		`{` + deny + `schedule: "0 0 30 2 *", duration: 1h}`:                                                                      endless,
+		`{` + allow + `schedule: "0 * * * *", duration: 0s}`:                                                                      endless,
+		`{` + allow + `schedule: "0 7 * * *", duration: 1h}, {` + deny + `schedule: "0 6 * * *", duration: 6h}`:                   endless,
+		`{` + deny + `schedule: nightly, duration: 1h}`:                                                                           {Endless: true},
+	} {
+		project := parse(t, `spec: {syncWindows: [`+windows+`]}`)
+		assert.Equal(t, want, decode(stuck(t)).Windows([]object.Object{*project}, time.Date(2026, 12, 25, 9, 0, 30, 0, time.UTC)), windows)
+	}
+}
+
+func TestWhichNamespacesArgoCDTakesApplicationsFrom(t *testing.T) {
+	for _, test := range []struct {
+		parameters, sources string
+		want                bool
+	}{
+		{``, ``, false},
+		{``, `"team-*"`, true},
+		{`data: {}`, `"*"`, false},
+		{`data: {application.namespaces: "ops, team-*"}`, `team-a`, true},
+		{`data: {application.namespaces: "/^team-[a-c]$/"}`, `"*"`, true},
+		{`data: {application.namespaces: "/(/"}`, `"*"`, false},
+		{`data: {application.namespaces: "*"}`, `team-b`, false},
+	} {
+		assert.Equal(t, test.want, Admits(parse(t, test.parameters), parse(t, `spec: {sourceNamespaces: [`+test.sources+`]}`), "team-a"), test)
 	}
 }

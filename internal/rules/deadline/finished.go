@@ -18,8 +18,6 @@ const offerPatience = 30 * time.Second
 func (s snapshot) finished() Step {
 	record := s.op.Record
 	switch {
-	case s.policy.Mode != policy.Enforce:
-		return Step{}
 	case endedByUs(s.op) && !record.Closed:
 		return s.close(s.nextAction(record))
 	case s.op.Annotated:
@@ -45,7 +43,7 @@ func (s snapshot) offer() Step {
 	if s.op.Refreshing { // The end of that refresh would take our request with it.
 		return Step{}
 	}
-	if s.window() == argocd.WindowClosed { // Argo CD would look, do nothing, and never look again.
+	if s.windows().Next == argocd.WindowClosed { // Argo CD would look, do nothing, and never look again.
 		return Step{Wake: s.now.Add(recheck)}
 	}
 	record := s.op.Record
@@ -67,7 +65,7 @@ func (s snapshot) retry() Step {
 		return Step{Wake: retryAt}
 	case s.op.Filtered && s.op.Unknown: // The commit may have been reverted.
 		return Step{}
-	case s.window() == argocd.WindowClosed: // Queued now, it would sit in the way of a person's sync.
+	case s.windows().Next == argocd.WindowClosed: // Queued now, it would sit in the way of a person's sync.
 		message := s.subject() + " is due for a retry, which waits for " + string(argocd.ForWindow) + "."
 		return Step{Notice: s.notice(report.SyncWaiting, message), Wake: s.now.Add(recheck)}
 	}

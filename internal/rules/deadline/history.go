@@ -14,6 +14,8 @@ type Seen struct {
 	ShowedChange bool
 	// Terminations counts our attempts, for the case that their records are overwritten too.
 	Terminations int
+	// Vouched is true for a hung sync whose Application is known to be one that Argo CD takes.
+	Vouched bool
 }
 
 // History keeps Seen in memory for the few syncs that have any. Its zero value is ready for use.
@@ -43,6 +45,11 @@ func (h *History) Attempt(key types.NamespacedName, step *Step) (failed func()) 
 	}
 	h.update(key, func(seen *Seen) { seen.Terminations++ })
 	return func() { h.update(key, func(seen *Seen) { seen.Terminations = max(seen.Terminations-1, 0) }) }
+}
+
+// NoteManaged keeps that fact for the metrics, which make no call.
+func (h *History) NoteManaged(key types.NamespacedName, managed bool) {
+	h.update(key, func(seen *Seen) { seen.Vouched = managed })
 }
 
 // Of returns what has been seen of an Application's running sync.

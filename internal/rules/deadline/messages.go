@@ -21,14 +21,19 @@ func sanitized(text string) string { return report.Sanitize(text, maxQuoted) }
 
 func short(revision argocd.Revision) string { return sanitized(revision.String()) }
 
-func syncOf(revision argocd.Revision) string {
-	if revision == nil {
-		return "Sync"
+// syncOf names the destination too, where that is another cluster.
+func (s snapshot) syncOf(revision argocd.Revision) string {
+	text := "Sync"
+	if revision != nil {
+		text += " of " + short(revision)
 	}
-	return "Sync of " + short(revision)
+	if remote := s.app.Remote(); remote != "" {
+		text += " to " + sanitized(remote)
+	}
+	return text
 }
 
-func (s snapshot) subject() string { return syncOf(s.op.Revision) }
+func (s snapshot) subject() string { return s.syncOf(s.op.Revision) }
 
 // age is that of the present revision.
 func (s snapshot) age() string { return seconds(s.now.Sub(later(s.op.StartedAt, s.op.Record.MovedAt))) }
@@ -59,14 +64,14 @@ func (s snapshot) endedNotice(record argocd.Record) report.Notice {
 	if record.Cause == "" {
 		return report.Notice{}
 	}
-	reason, verb := report.SyncTimedOut, "Terminated"
+	reason := report.SyncTimedOut
 	if record.Cause == argocd.Superseded {
 		reason = report.SyncSuperseded
 	}
-	if s.policy.Mode == policy.Audit {
-		verb = "Would be terminated"
-	}
-	return s.notice(reason, fmt.Sprintf("%s %s; %s.", record.Summary, verb, s.outlook(record)))
+	outlook := s.outlook(record)
+	notice := s.notice(reason, fmt.Sprintf("%s Terminated; %s.", record.Summary, outlook))
+	notice.AuditMessage = fmt.Sprintf("%s Would be terminated; %s.", record.Summary, outlook)
+	return notice
 }
 
 func (s snapshot) outlook(record argocd.Record) string {
@@ -117,12 +122,15 @@ func (s snapshot) argoSaid() string {
 
 // Release says how to end a hold.
 func Release(app *argocd.App) string {
-	return fmt.Sprintf("a person syncs (argocd app sync %[1]s) or runs syncgov release %[1]s", app.Key())
+	return fmt.Sprintf("a person syncs (%s) or runs syncgov release %s", SyncCommand(app), app.Key())
 }
+
+// SyncCommand starts a sync by hand.
+func SyncCommand(app *argocd.App) string { return "argocd app sync " + app.Key().String() }
 
 func (s snapshot) retryMessage(revision argocd.Revision, attempt int) string {
 	return fmt.Sprintf("%s starts again: retry %d of %d, with a fresh limit of %s.",
-		syncOf(revision), attempt, s.policy.RetryLimit, policy.FormatLimit(s.policy.Timeout))
+		s.syncOf(revision), attempt, s.policy.RetryLimit, policy.FormatLimit(s.policy.Timeout))
 }
 
 func (s snapshot) waitingMessage(wait argocd.Wait) string {
@@ -146,14 +154,22 @@ func (s snapshot) unansweredMessage(wait argocd.Wait) string {
 	return fmt.Sprintf("%s is terminating, and Argo CD may not finish that while it waits for %s.", s.subject(), wait)
 }
 
+func (s snapshot) silenceMessage(cause argocd.Silence) string {
+	return fmt.Sprintf("%s is terminating, and %s. %s", s.subject(), silenceCause(cause), silenceFix(s.app, cause))
+}
+
 func (s snapshot) hungMessage(record argocd.Record) string {
 	remedy := "Restart its pod and refresh this Application, or set sync.restartHungController."
-	if s.controller.MayRestart && s.policy.Mode == policy.Enforce {
+	if s.controller.MayRestart {
 		remedy = "syncgov will ask for one."
 	}
-	return strings.TrimSpace(fmt.Sprintf(
-		"%s Argo CD did not answer the termination in %s, most likely stuck in an apply call; the application controller needs a restart. %s",
-		record.Summary, policy.FormatDuration(s.controller.Grace), remedy))
+	cause := "most likely stuck in an apply call; the application controller needs a restart."
+	if remote := s.app.Remote(); remote != "" {
+		cause = fmt.Sprintf("most likely stuck in a call to %s. Check first that this cluster answers, or the next sync hangs too. "+
+			"If the sync then stays, the application controller needs a restart.", sanitized(remote))
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s Argo CD did not answer the termination in %s, %s %s",
+		record.Summary, policy.FormatDuration(s.controller.Grace), cause, remedy))
 }
 
 func (s snapshot) overwrittenMessage() string {

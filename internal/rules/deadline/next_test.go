@@ -1,6 +1,7 @@
 package deadline
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -27,19 +28,10 @@ type situation struct {
 }
 
 type fakeCluster struct {
-	window argocd.Window
-	live   map[string]argocd.Progress
-	reads  int
-}
-
-func (c *fakeCluster) Window() argocd.Window {
-	c.reads++
-	return c.window
-}
-
-func (c *fakeCluster) Progress(r argocd.Resource) argocd.Progress {
-	c.reads++
-	return c.live[r.Name]
+	windows argocd.Windows
+	managed bool
+	live    map[string]argocd.Progress
+	reads   int
 }
 
 type change func(*situation)
@@ -54,18 +46,49 @@ func given(changes ...change) *situation {
 		policy: policy.Sync{Mode: policy.Enforce, Settings: policy.Settings{
 			Timeout: 10 * time.Minute, OnTimeout: policy.WaitForUpdate, RetryLimit: 3, RetryBackoff: time.Minute,
 		}},
-		controller: Controller{Grace: 2 * time.Minute, QuietSince: at(10)},
+		controller: Controller{Namespace: "argocd", Grace: 2 * time.Minute, QuietSince: at(10)},
 	}
-	s.app.Operation, s.controller.Cluster = &s.sync, &s.cluster
+	s.app.Operation = &s.sync
 	for _, apply := range changes {
 		apply(s)
 	}
 	return s
 }
 
+// next answers what Next asks, as its caller must.
 func (s *situation) next(minute float64) Step {
-	return Next(&s.app, &s.policy, s.controller, at(minute))
+	controller := s.controller
+	controller.Progress = map[argocd.Resource]argocd.Progress{}
+	for ; ; s.cluster.reads++ {
+		step := Next(&s.app, &s.policy, controller, at(minute))
+		if !step.Needs.Any() {
+			return step
+		}
+		if step.Needs.Windows {
+			controller.Windows = &s.cluster.windows
+		}
+		if step.Needs.Managed {
+			controller.Managed = &s.cluster.managed
+		}
+		for _, resource := range step.Needs.Progress {
+			controller.Progress[resource] = s.cluster.live[resource.Name]
+		}
+	}
 }
+
+// settle stores the records that the steps at one moment write, and returns the step after them.
+func (s *situation) settle(minute float64) Step {
+	for {
+		step := s.next(minute)
+		if step.Action != Remember && step.Action != Refresh {
+			return step
+		}
+		s.sync.Record, s.sync.Message = step.Record, cmp.Or(step.Message, s.sync.Message)
+		s.sync.Refreshing = s.sync.Refreshing || step.Action == Refresh
+	}
+}
+
+func (s *situation) state(minute float64) State { return StateAt(&s.app, &s.policy, at(minute)) }
 
 func audit(s *situation)      { s.policy.Mode = policy.Audit }
 func retries(s *situation)    { s.policy.OnTimeout = policy.Retry }
@@ -75,11 +98,22 @@ func newer(s *situation)      { s.sync.Newer, s.sync.OutOfSync = argocd.Revision
 func byPerson(s *situation)   { s.sync.Manual = true }
 func manual(s *situation)     { s.app.AutoSync = false }
 func deleting(s *situation)   { s.app.Deleting = true }
-func seenPaused(s *situation) { s.sync.Record.Waiting = true }
 func orphaned(s *situation)   { s.sync.Requested = false }
 func mayRestart(s *situation) { s.controller.MayRestart = true }
-func window(s *situation)     { s.cluster.window = argocd.WindowClosed }
+func oldArgoCD(s *situation)  { s.cluster.windows.BlockTermination = true }
 func hung(s *situation)       { s.sync.Record.Hung = true }
+
+func window(s *situation) {
+	s.cluster.windows.Next, s.cluster.windows.Running = argocd.WindowClosed, argocd.WindowClosed
+}
+
+// seenPaused has the governor note the pause that the changes before it have set up, or one that is over.
+func seenPaused(s *situation) {
+	if step := s.next(12); step.Action == Remember && step.Record.Waiting {
+		s.sync.Record = step.Record
+	}
+	s.sync.Record.Waiting = true
+}
 
 func paused(s *situation) {
 	s.sync.Wait, s.sync.Awaited = argocd.ForResume, []argocd.Resource{{Kind: "Canary", Name: "web", Progress: argocd.Paused}}
@@ -150,7 +184,8 @@ func TestNext(t *testing.T) {
 		{"within the grace", []change{terminating}, 11, Nothing, report.SyncTimedOut, 12},
 		{"past the grace", []change{terminating}, 12, Remember, report.SyncHung, never},
 		{"a person's termination hangs too", []change{func(s *situation) { s.sync.Phase = argocd.Terminating }}, 12, Remember, report.SyncHung, never},
-		{"behind a window it is not hung", []change{terminating, window, seenPaused}, 60, Nothing, report.SyncWaiting, 60.5},
+		{"behind a window too", []change{terminating, window}, 12, Remember, report.SyncHung, never},
+		{"unless Argo CD answers none there", []change{terminating, window, oldArgoCD, seenPaused}, 60, Nothing, report.SyncWaiting, 60.5},
 		{"when that opens, Argo CD is woken", []change{terminating, seenPaused}, 60, Remember, "", never},
 		{"and gets its grace", []change{terminating, func(s *situation) { s.sync.Record.ReleasedAt = at(60) }}, 61, Nothing, report.SyncTimedOut, 62},
 		{"a removed operation is put back", []change{terminating, orphaned}, 10, Terminate, "", never},

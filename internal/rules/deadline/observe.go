@@ -8,14 +8,6 @@ import (
 	"github.com/syncgov/syncgov/internal/policy"
 )
 
-// Cluster reads the objects that know better than the Application. Each answer may cost calls.
-type Cluster interface {
-	// Window says whether the sync windows allow the sync now.
-	Window() argocd.Window
-	// Progress is ProgressUnknown for a resource that is out of reach.
-	Progress(argocd.Resource) argocd.Progress
-}
-
 // recheck is how often a sync that depends on such an object is looked at. They are not watched.
 const recheck = 30 * time.Second
 
@@ -23,6 +15,8 @@ const recheck = 30 * time.Second
 // last report, and shows one health for all its resources.
 type observation struct {
 	wait argocd.Wait
+	// on names the objects that the wait is about.
+	on string
 	// hook is the protected hook that is running, if any.
 	hook     *argocd.Resource
 	activity string
@@ -32,26 +26,29 @@ type observation struct {
 	changesUnseen bool
 }
 
+func (o observation) waitsFor() argocd.Wait { return o.wait.On(sanitized(o.on)) }
+
 // observe reads what the decision depends on. An ordinary sync costs no call until it is due.
 func (s snapshot) observe(due bool) observation {
-	seen := observation{wait: s.op.Wait, activity: s.op.Activity}
+	seen := observation{wait: s.op.Wait, on: s.op.WaitsOn, activity: s.op.Activity}
 	switch {
 	case !s.op.Requested: // No worker will go on with it.
 		seen.wait = argocd.NotWaiting
 	case seen.wait == argocd.ForWindow:
 		seen.changesUnseen = due
-		if s.window() == argocd.WindowOpen {
-			seen.wait, seen.activity = argocd.NotWaiting, ""
+		if seen.wait = s.windowWait(); seen.wait == argocd.NotWaiting {
+			seen.activity = ""
 		}
 	case seen.wait == argocd.ForResume:
 		seen.wait = argocd.NotWaiting // Until a resource below confirms it.
 	}
 
+	var paused []argocd.Resource
 	careful, done := due || s.op.Record.Waiting || s.op.Wait == argocd.ForResume, 0
 	for _, awaited := range s.op.Awaited {
 		protected, progress := protects(s.policy, awaited), awaited.Progress
-		if s.controller.Cluster != nil && (careful || protected || awaited.IsRollout()) {
-			if live := s.controller.Cluster.Progress(awaited); live != argocd.ProgressUnknown {
+		if careful || protected || awaited.IsRollout() {
+			if live := s.progress(awaited); live != argocd.ProgressUnknown {
 				progress = live
 				seen.changesUnseen = seen.changesUnseen || due || awaited.IsRollout()
 			}
@@ -62,11 +59,14 @@ func (s snapshot) observe(due bool) observation {
 		case protected:
 			seen.hook = &awaited
 		case awaited.Hook || !s.op.Requested:
-		case progress == argocd.Paused && seen.wait == argocd.NotWaiting:
-			seen.wait = argocd.ForResume
+		case progress == argocd.Paused:
+			paused = append(paused, awaited)
 		case progress == argocd.MaybePaused:
 			seen.maybePaused = true
 		}
+	}
+	if len(paused) > 0 && seen.wait == argocd.NotWaiting {
+		seen.wait, seen.on = argocd.ForResume, argocd.Names(paused)
 	}
 	if done > 0 && done == len(s.op.Awaited) {
 		seen.activity = ""
@@ -74,11 +74,19 @@ func (s snapshot) observe(due bool) observation {
 	return seen
 }
 
-func (s snapshot) window() argocd.Window {
-	if s.controller.Cluster == nil {
-		return argocd.WindowUnknown
+// windowWait checks Argo CD's word that a window blocks the sync.
+func (s snapshot) windowWait() argocd.Wait {
+	if s.asked() && s.reached(s.op.Record.AskedAt.Add(s.patience())) {
+		return argocd.NotWaiting
 	}
-	return s.controller.Cluster.Window()
+	switch windows := s.windows(); {
+	case windows.Running == argocd.WindowOpen:
+		return argocd.NotWaiting
+	case windows.Running == argocd.WindowUnknown || windows.Endless:
+		return argocd.ForShutWindow
+	default:
+		return argocd.ForWindow
+	}
 }
 
 // recheckAt comes sooner under a short limit, which a pause must not slip through.
@@ -102,10 +110,14 @@ func WaitOf(app *argocd.App, p *policy.Sync) argocd.Wait {
 	record := op.Record
 	hook := slices.IndexFunc(op.Awaited, func(r argocd.Resource) bool { return protects(p, r) })
 	switch {
+	case op.Skipped:
+		return argocd.ForReconcile
+	case record.Waiting && record.WaitsFor != argocd.NotWaiting:
+		return record.WaitsFor
 	case op.Wait != argocd.NotWaiting && (record.Waiting || record.ReleasedAt.IsZero()):
-		return op.Wait
+		return op.Wait.On(sanitized(op.WaitsOn))
 	case record.Waiting:
-		return argocd.ForResume
+		return argocd.ForResume.On("")
 	case hook >= 0 && (record.Protected || record.HookEndedAt.IsZero()):
 		return forHook(op.Awaited[hook])
 	default:

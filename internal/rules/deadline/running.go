@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
-	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/report"
 )
 
@@ -12,7 +11,7 @@ import (
 const maxTerminations = 4
 
 func (s snapshot) running() Step {
-	record, enforcing := s.op.Record, s.policy.Mode == policy.Enforce
+	record := s.op.Record
 	switch {
 	case !s.op.Requested && record.Requeued:
 		return Step{} // Someone keeps removing the operation, and we will not fight them.
@@ -23,11 +22,11 @@ func (s snapshot) running() Step {
 		return Step{Action: Terminate, Record: record}
 	case record.Cause == "" && s.policy.Timeout == 0 && s.policy.SupersedeAfter == 0:
 		return Step{}
-	case s.op.Untracked && enforcing:
+	case s.op.Untracked:
 		return s.noteRevision()
 	case s.op.Moved:
 		return Step{} // Without a record, the age of this revision is unknown.
-	case s.controller.ShowedChange && !record.Changed && s.policy.SupersedeAfter > 0 && enforcing:
+	case s.controller.ShowedChange && !record.Changed && s.policy.SupersedeAfter > 0:
 		record.Changed = true
 		return Step{Action: Remember, Record: record}
 	}
@@ -42,7 +41,7 @@ func (s snapshot) running() Step {
 }
 
 func (s snapshot) judge(seen observation) Step {
-	record, enforcing := s.op.Record, s.policy.Mode == policy.Enforce
+	record := s.op.Record
 	deadline, supersede := deadlineAt(s.op, s.policy), supersedeAt(s.app, s.policy)
 	protected := seen.hook != nil && !s.reached(ceilingAt(s.op, s.policy))
 	switch {
@@ -57,16 +56,29 @@ func (s snapshot) judge(seen observation) Step {
 		if forPerson && !protected && s.maySupersede(supersede) {
 			return s.end(argocd.Superseded, seen)
 		}
-		return s.spare(s.notePause(), s.waitingMessage(seen.wait), earlier(deadline, supersede), supersede)
-	case record.Waiting && enforcing:
+		return s.spare(s.pause(seen, deadline), s.waitingMessage(seen.waitsFor()), earlier(deadline, supersede), supersede)
+	case record.Waiting:
 		return s.noteRelease()
 	case protected:
 		return s.spare(s.noteHook(), s.protectedMessage(*seen.hook), earlier(deadline, supersede), ceilingAt(s.op, s.policy))
-	case record.Protected && seen.hook == nil && enforcing:
+	case record.Protected && seen.hook == nil:
 		return s.noteHookEnd()
+	case s.op.Wait != argocd.NotWaiting && record.ReleasedAt.IsZero():
+		return s.noteNoPause()
 	default:
 		return s.overdue(seen, deadline, supersede)
 	}
+}
+
+// pause records a wait. Behind a window that we will not see open, it also checks once in each limit
+// that a worker is still there.
+func (s snapshot) pause(seen observation, deadline time.Time) Step {
+	step, record := s.notePause(seen.waitsFor()), s.op.Record
+	askAt := record.AskedAt.Add(max(s.policy.Timeout, s.patience()))
+	if step.Action == Nothing && seen.wait == argocd.ForShutWindow && !s.asked() && s.reached(deadline) && s.reached(askAt) {
+		return s.ask(record)
+	}
+	return step
 }
 
 // overdue ends a sync that nothing holds up on purpose, once its time is over.
@@ -92,7 +104,7 @@ func (s snapshot) overdue(seen observation, deadline, supersede time.Time) Step 
 
 // maySupersede is false behind a closed window, where the newer revision could not start.
 func (s snapshot) maySupersede(at time.Time) bool {
-	return s.reached(at) && s.window() != argocd.WindowClosed
+	return s.reached(at) && s.windows().Next != argocd.WindowClosed
 }
 
 // spare reports a wait only once the sync would otherwise have been ended.
@@ -104,52 +116,6 @@ func (s snapshot) spare(step Step, message string, due, next time.Time) Step {
 	return step
 }
 
-// notePause records a pause at once, since the release may come while the governor is away.
-func (s snapshot) notePause() Step {
-	record := s.op.Record
-	if record.Waiting {
-		return Step{}
-	}
-	record.Waiting, record.Hung = true, false
-	return Step{Action: Remember, Record: record}
-}
-
-// noteRelease records the end of a pause, from which the clock starts again.
-func (s snapshot) noteRelease() Step {
-	record := s.op.Record
-	record.Waiting, record.ReleasedAt = false, s.stamp()
-	return Step{Action: Remember, Record: record}
-}
-
-func (s snapshot) noteHook() Step {
-	record := s.op.Record
-	if record.Protected {
-		return Step{}
-	}
-	record.Protected = true
-	return Step{Action: Remember, Record: record}
-}
-
-// noteHookEnd gives the rest of the sync a full clock, or a long migration would be followed by no
-// deploy. A hook that failed earns none: Argo CD's own retries would then never end.
-func (s snapshot) noteHookEnd() Step {
-	record := s.op.Record
-	if record.Protected = false; !s.op.Failing {
-		record.HookEndedAt = s.stamp()
-	}
-	return Step{Action: Remember, Record: record}
-}
-
-// noteRevision gives each revision of one operation a clock of its own.
-func (s snapshot) noteRevision() Step {
-	record := s.op.Tracking()
-	if s.op.Moved {
-		record = unterminated(record)
-		record.MovedAt, record.Changed = s.stamp(), false
-	}
-	return Step{Action: Remember, Record: record}
-}
-
 func unterminated(record argocd.Record) argocd.Record {
 	record.TerminatedAt, record.Cause, record.Summary, record.Then = time.Time{}, "", "", ""
 	return record
@@ -158,7 +124,7 @@ func unterminated(record argocd.Record) argocd.Record {
 func (s snapshot) end(cause argocd.Cause, seen observation) Step {
 	record := s.op.Record
 	record.TerminatedAt, record.Cause, record.Summary = s.stamp(), cause, s.summary(cause, seen.activity)
-	record.Waiting, record.Protected = false, false
+	record.Waiting, record.WaitsFor, record.Protected = false, "", false
 	return s.terminate(record)
 }
 

@@ -35,7 +35,8 @@ func protecting(globs string) change {
 func ceiling(s *situation)       { s.policy.Ceiling = time.Hour }
 func seenProtected(s *situation) { s.sync.Record.Protected = true }
 func blocked(s *situation)       { s.sync.Wait = argocd.ForWindow }
-func open(s *situation)          { s.cluster.window = argocd.WindowOpen }
+func open(s *situation)          { s.cluster.windows.Running = argocd.WindowOpen }
+func seenUnpaused(s *situation)  { s.sync.Record.ReleasedAt = start }
 func skipped(s *situation)       { s.sync.Skipped, s.sync.Wait = true, argocd.ForReconcile }
 func filtered(s *situation)      { s.sync.Filtered = true }
 func changed(s *situation)       { s.sync.Record.Changed = true }
@@ -47,7 +48,8 @@ func TestWaits(t *testing.T) {
 		{"a Rollout is read while it is awaited", []change{unknown, live(argocd.Unfinished)}, 1, Nothing, "", 1.5},
 		{"paused behind another's health", []change{unknown, live(argocd.Paused)}, 10, Remember, report.SyncWaiting, 10.5},
 		{"stuck behind another's health", []change{hidden, live(argocd.Unfinished)}, 10, Terminate, report.SyncTimedOut, never},
-		{"stuck beside something suspended", []change{paused, live(argocd.Unfinished)}, 10, Terminate, report.SyncTimedOut, never},
+		{"stuck beside something suspended", []change{paused, live(argocd.Unfinished)}, 1, Remember, "", never},
+		{"keeps its clock", []change{paused, seenUnpaused, live(argocd.Unfinished)}, 10, Terminate, report.SyncTimedOut, never},
 		{"resumed, with a worker that hangs", []change{paused, seenPaused, live(argocd.Done)}, 20, Remember, "", 20.5},
 		{"out of reach, it gets its limit twice", []change{hidden}, 10, Nothing, report.SyncWaiting, 20},
 		{"and no more", []change{hidden}, 20, Terminate, report.SyncTimedOut, never},
@@ -58,7 +60,7 @@ func TestWaits(t *testing.T) {
 		{"but not while it could not start", []change{supersedes, newer, window}, 2, Nothing, "", 2.5},
 
 		{"a closed window is read again", []change{blocked, window, seenPaused}, 10, Nothing, report.SyncWaiting, 10.5},
-		{"one that cannot be read is believed", []change{blocked, seenPaused}, 10, Nothing, report.SyncWaiting, 10.5},
+		{"of one that cannot be read, Argo CD is asked", []change{blocked, seenPaused}, 10, Remember, report.SyncWaiting, 10.5},
 		{"an open one releases the sync", []change{blocked, open, seenPaused}, 30, Remember, "", 30.5},
 		{"which ends if the worker hangs", []change{blocked, open, func(s *situation) { s.sync.Record.ReleasedAt = at(30) }}, 40, Terminate, report.SyncTimedOut, never},
 
@@ -81,7 +83,7 @@ func TestProtectedHooks(t *testing.T) {
 		{"noted at once", []change{hook, protected}, 1, Remember, "", 10},
 		{"not terminated", []change{hook, protected, seenProtected}, 999, Nothing, report.SyncWaiting, never},
 		{"not superseded", []change{hook, protected, seenProtected, supersedes, newer}, 2, Nothing, report.SyncWaiting, never},
-		{"not behind a prune either", []change{hook, protected, seenPaused, supersedes, newer, func(s *situation) { s.sync.Wait = argocd.ForPruneAnswer }}, 2, Nothing, report.SyncWaiting, never},
+		{"not behind a prune either", []change{hook, protected, func(s *situation) { s.sync.Wait = argocd.ForPruneAnswer }, seenPaused, supersedes, newer}, 2, Nothing, report.SyncWaiting, never},
 		{"up to the ceiling", []change{hook, protected, seenProtected, ceiling}, 59, Nothing, report.SyncWaiting, 60},
 		{"and no further", []change{hook, protected, seenProtected, ceiling}, 60, Terminate, report.SyncTimedOut, never},
 		{"another hook is ended", []change{hook, protecting("backup")}, 10, Terminate, report.SyncTimedOut, never},

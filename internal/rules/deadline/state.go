@@ -1,6 +1,8 @@
 package deadline
 
 import (
+	"time"
+
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/policy"
 )
@@ -17,27 +19,36 @@ const (
 	Hung        State = "hung"
 	Retrying    State = "retrying"
 	Holding     State = "held"
+	// Blocked is a sync that syncgov will not or cannot end, and that is not going to end by itself.
+	Blocked State = "blocked"
 	// Ended is a sync that we ended, with nothing to follow but the next commit.
 	Ended State = "ended"
+	// Failed is Ended for an automated Application's sync that failed by itself.
+	Failed State = "failed"
 )
 
 // ActiveStates are those in which syncgov has something to do or to refuse.
-var ActiveStates = []State{Running, Waiting, Terminating, Hung, Retrying, Holding}
+var ActiveStates = []State{Running, Waiting, Blocked, Terminating, Hung, Retrying, Holding}
+
+// patientLimits is how many of its limits a sync may wait before a person is called.
+const patientLimits = 3
+
+// StateAt is StateOf, but that a wait with no end in sight becomes Blocked in time.
+func StateAt(app *argocd.App, p *policy.Sync, now time.Time) State {
+	state, op := StateOf(app, p), app.Operation
+	waits := state == Waiting && WaitOf(app, p) != argocd.ForWindow || state == Terminating && op.Skipped
+	if waits && p.Timeout > 0 && now.Sub(clockStart(op))/patientLimits >= limit(op, p) {
+		return Blocked
+	}
+	return state
+}
 
 // StateOf names the state of an Application.
 func StateOf(app *argocd.App, p *policy.Sync) State {
-	op := app.Operation
-	_, retrying := RetryAt(app, p)
-	switch {
-	case retrying && p.Mode == policy.Enforce:
-		return Retrying
-	case Held(app, p) && p.Mode == policy.Enforce:
-		return Holding
-	case endedByUs(op):
-		return Ended
+	switch op := app.Operation; {
 	case op == nil || op.Phase.Finished():
-		return Idle
-	case op.Record.Overwritten && op.Phase != argocd.Terminating:
+		return restingState(app, p)
+	case op.Phase != argocd.Terminating && op.Record.Overwritten:
 		return Hung
 	case op.Phase != argocd.Terminating && WaitOf(app, p) != argocd.NotWaiting:
 		return Waiting
@@ -45,15 +56,28 @@ func StateOf(app *argocd.App, p *policy.Sync) State {
 		return Running
 	case op.Record.Hung:
 		return Hung
+	case op.Record.Silence != "":
+		return Blocked
 	default:
 		return Terminating
 	}
 }
 
-// HungCause says why a sync is hung, and what a person can do.
-func HungCause(app *argocd.App) string {
-	if app.Operation.Phase != argocd.Terminating {
-		return "something keeps setting its phase back to Running; terminate it where its status comes from"
+func restingState(app *argocd.App, p *policy.Sync) State {
+	op := app.Operation
+	_, retrying := RetryAt(app, p)
+	switch enforced := p.Mode == policy.Enforce; {
+	case enforced && retrying:
+		return Retrying
+	case enforced && Held(app, p):
+		return Holding
+	case !endedByUs(op) && app.Failed:
+		return Failed
+	case !endedByUs(op) || op.Requested || app.Deleting:
+		return Idle
+	case op.Newer != nil && !op.OutOfSync && !op.Filtered: // Git has come to match the cluster, as after a revert.
+		return Idle
+	default:
+		return Ended
 	}
-	return "Argo CD does not answer; restart its application controller"
 }

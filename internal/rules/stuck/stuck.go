@@ -5,6 +5,7 @@ package stuck
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,10 +19,14 @@ import (
 const (
 	SelfHealLoop  deadline.State = "self-heal-loop"
 	DeletionStuck deadline.State = "deletion-stuck"
+	// Stalled is an automated Application that stays apart from Git with no sync. Only the CLI looks for it.
+	Stalled deadline.State = "stalled"
 )
 
 const (
 	loopFix     = "Find the field with argocd app diff; then remove it from Git, set it there to the live value, or list it in spec.ignoreDifferences."
+	jobFix      = "Remove the Job's ttlSecondsAfterFinished, or make it a hook with the annotation argocd.argoproj.io/hook: Sync."
+	goneFix     = "Stop the controller or the clean-up policy that deletes it, or remove it from Git."
 	deletionFix = "Clear what it waits for. Removing a finalizer by hand leaves behind what that finalizer would have deleted."
 )
 
@@ -80,7 +85,9 @@ func (v *Verdict) Over(sync deadline.State) deadline.State {
 
 // NeedsPerson is true for the states that do not end until a person acts.
 func NeedsPerson(state deadline.State) bool {
-	return state == deadline.Hung || state == deadline.Holding || state == SelfHealLoop || state == DeletionStuck
+	return slices.Contains([]deadline.State{
+		deadline.Hung, deadline.Holding, deadline.Blocked, deadline.Ended, deadline.Failed, Stalled, SelfHealLoop, DeletionStuck,
+	}, state)
 }
 
 func judgeDeletion(deletion *argocd.Deletion, limit time.Duration, now time.Time) Verdict {
@@ -113,16 +120,23 @@ func judgeSelfHeal(heal *argocd.SelfHeal, series Series, limits Limits, now time
 	if done < limits.Heals || !now.Before(quietAt) {
 		return Verdict{}
 	}
-	resources := cmp.Or(report.Sanitize(heal.Resources, maxQuoted), "its resources")
+	deed := "applying " + cmp.Or(report.Sanitize(heal.Resources, maxQuoted), "its resources") + " again"
+	cause, fix := " A controller or a mutating webhook undoes it.", loopFix
+	if heal.Recreated != "" {
+		deed, cause, fix = "creating "+report.Sanitize(heal.Recreated, maxQuoted)+" again, which is deleted each time", "", goneFix
+	}
+	if heal.Job {
+		fix = jobFix
+	}
 	return Verdict{
 		State:  SelfHealLoop,
-		Detail: fmt.Sprintf("%d self-heals in a row, applying %s again", done, resources),
-		Fix:    loopFix,
+		Detail: fmt.Sprintf("%d self-heals in a row, %s", done, deed),
+		Fix:    fix,
 		Wake:   quietAt,
 		Notice: report.Notice{
 			Reason: report.SelfHealLoop,
-			Message: fmt.Sprintf("Argo CD self-healed %s %d times in a row, applying %s again. A controller or a mutating webhook undoes it. %s",
-				cmp.Or(report.Sanitize(heal.Revision, maxQuoted), "one revision"), done, resources, loopFix),
+			Message: fmt.Sprintf("Argo CD self-healed %s %d times in a row, %s.%s %s",
+				cmp.Or(report.Sanitize(heal.Revision, maxQuoted), "one revision"), done, deed, cause, fix),
 			// The same for each look at one series, and after a restart.
 			Occasion: fmt.Sprint(heal.Revision, heal.DeployedAt.Unix(), series.count-series.Heals),
 		},

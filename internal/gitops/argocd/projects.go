@@ -1,0 +1,61 @@
+package argocd
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gobwas/glob"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/syncgov/syncgov/internal/object"
+)
+
+// ParametersName is the ConfigMap from which Argo CD's components take their flags.
+const ParametersName = "argocd-cmd-params-cm"
+
+// GlobalProjects names the projects whose windows a project inherits, by the settings in argocd-cm.
+func GlobalProjects(settings, project *object.Object) (names []string) {
+	var entries []struct {
+		ProjectName   string               `json:"projectName"`
+		LabelSelector metav1.LabelSelector `json:"labelSelector"`
+	}
+	if yaml.Unmarshal([]byte(settings.Document.Get("data.globalProjects").Str), &entries) != nil {
+		return nil // As Argo CD.
+	}
+	for _, entry := range entries {
+		selector, err := metav1.LabelSelectorAsSelector(&entry.LabelSelector)
+		if err != nil {
+			break
+		}
+		if entry.ProjectName != "" && entry.ProjectName != project.Name && selector.Matches(project.Labels) {
+			names = append(names, entry.ProjectName)
+		}
+	}
+	return names
+}
+
+// Admits says whether Argo CD takes Applications of a project from a namespace other than its own.
+// Where the parameters do not exist, a flag may name the namespaces, and the project alone decides.
+func Admits(parameters, project *object.Object, namespace string) bool {
+	matches := func(pattern string) bool {
+		pattern = strings.TrimSpace(pattern)
+		if len(pattern) > 2 && pattern[0] == '/' && pattern[len(pattern)-1] == '/' {
+			matched, _ := regexp.MatchString(pattern[1:len(pattern)-1], namespace) // A bad pattern matches nothing.
+			return matched
+		}
+		return globMatches(pattern, namespace)
+	}
+	var sources []string
+	for _, pattern := range project.Spec.Get("sourceNamespaces").Array() {
+		sources = append(sources, pattern.Str)
+	}
+	watched := strings.Split(parameters.Document.Get(`data.application\.namespaces`).Str, ",")
+	return slices.ContainsFunc(sources, matches) && (!parameters.Exists() || slices.ContainsFunc(watched, matches))
+}
+
+func globMatches(pattern string, names ...string) bool {
+	compiled, err := glob.Compile(pattern)
+	return err == nil && slices.ContainsFunc(names, compiled.Match)
+}
