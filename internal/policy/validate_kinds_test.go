@@ -19,7 +19,7 @@ func TestWhereEachKeyWorks(t *testing.T) {
 	}
 	for key, resources := range map[string]struct{ works, not []string }{
 		AnnotationSyncTimeout: {[]string{"applications.argoproj.io"}, []string{"namespaces", "appprojects.argoproj.io", "applicationsets.argoproj.io", "applications.app.k8s.io"}},
-		AnnotationKeep:        {[]string{"secrets", "rollouts.argoproj.io", "services", "collectors.example.com"}, []string{"jobs.batch", "daemonsets.apps", "applications.argoproj.io"}},
+		AnnotationKeep:        {[]string{"secrets", "rollouts.argoproj.io", "services", "collectors.example.com"}, []string{"jobs.batch", "replicasets.apps", "applications.argoproj.io"}},
 		AnnotationScaledBy:    {[]string{"statefulsets.apps", "collectors.example.com"}, []string{"services", "horizontalpodautoscalers.autoscaling"}},
 		LabelStorms:           {[]string{"namespaces", "cronjobs.batch", "applications.argoproj.io"}, []string{"services", "jobs.batch"}},
 		LabelReplicas:         {[]string{"namespaces", "scaledobjects.keda.sh"}, []string{"applications.argoproj.io"}},
@@ -52,7 +52,7 @@ func TestAKeyOnAnObjectAndItsTemplate(t *testing.T) {
 	}{
 		"copied to both":  {"deployments.apps", keep + ", " + proxy, keep + ", " + proxy, nil},
 		"swapped":         {"deployments.apps", proxy, keep, []string{"Move it to spec.template.metadata.labels.$", "on this pod template.*Move it to metadata.annotations.$"}},
-		"at work in none": {"daemonsets.apps", keep, keep, []string{"Add {apiGroup: apps, resource: daemonsets} to the chart value keep.kinds.$", "on this pod template"}},
+		"at work in none": {"replicasets.apps", keep, keep, []string{"Add {apiGroup: apps, resource: replicasets} to the chart value keep.kinds.$", "on this pod template"}},
 		"also invalid":    {"daemonsets.apps", "annotations: {syncgov.io/keep: a}", "", []string{"does not start with /"}},
 	} {
 		document, err := yaml.YAMLToJSON([]byte("{kind: K, metadata: {" + test.own + "}, spec: {template: {metadata: {" + test.template + "}}}}"))
