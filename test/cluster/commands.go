@@ -57,6 +57,11 @@ func (c *Cluster) Kubectl(args ...string) string {
 	return c.must(c.TryKubectl("", args...)).Stdout
 }
 
+// SpawnKubectl is Spawn for kubectl.
+func (c *Cluster) SpawnKubectl(args ...string) (pid int, output func() string, kill func()) {
+	return c.Spawn(c.tool(tools.Kubectl), args...)
+}
+
 // Apply runs kubectl apply on a manifest, and returns all that it printed, warnings too.
 func (c *Cluster) Apply(manifest string, flags ...string) string {
 	c.t.Helper()

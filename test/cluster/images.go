@@ -46,6 +46,11 @@ func (c *Cluster) load(module, main, name string) string {
 	return name
 }
 
+// ImportCommand is the shell command with which a person loads an image archive from the standard input.
+func (c *Cluster) ImportCommand() string {
+	return "nsenter " + strings.Join(c.node.enter("/opt/node/usr/bin/ctr", "--namespace=k8s.io", "images", "import", "-"), " ")
+}
+
 // InstallPods is Install on a node: helm install, or upgrade, with pods that the kubelet runs from a
 // loaded image. It returns the admin's handle in syncgov's namespace once the webhook answers.
 func (c *Cluster) InstallPods(values string) *Cluster {

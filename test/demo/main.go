@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -24,11 +23,12 @@ type scene struct {
 func main() {
 	realArgo := flag.Bool("argocd", false, "run real Argo CD")
 	sandbox := flag.Bool("sandbox", false, "install syncgov, and leave the cluster up until Ctrl-C")
+	onNode := flag.Bool("node", false, "give the sandbox a real node, and run syncgov as pods there")
 	flag.Parse()
 	signal.Ignore(syscall.SIGPIPE) // Piped into head, it must still clean up.
 	os.Exit(cluster.Main(func(t cluster.T) {
 		fmt.Printf("Starting Kubernetes %s as local processes.\n", tools.KubernetesVersion())
-		c := cluster.Start(t, cluster.Options{})
+		c := start(t, *onNode)
 		if *realArgo {
 			fmt.Printf("Starting Argo CD %s.\n", tools.ArgoCDVersion())
 			c.StartArgoCD(cluster.ArgoOptions{})
@@ -37,10 +37,21 @@ func main() {
 			c.Kubectl("create", "namespace", cluster.ArgoNamespace)
 		}
 		if *sandbox {
-			leaveRunning(t, c)
+			leaveRunning(t, c, *onNode)
 		}
 		play(c, stuckSync(t, c, *realArgo), resetReplicas(t, c), helmLoop(t, c), fight(t, c), hungApply(t, c), narrowedWatch(t, c))
 	}))
+}
+
+func start(t cluster.T, withNode bool) *cluster.Cluster {
+	if !withNode {
+		return cluster.Start(t, cluster.Options{})
+	}
+	if err := cluster.NodeUnavailable(); err != nil {
+		t.Logf("%v", err)
+		t.FailNow()
+	}
+	return cluster.StartNode(t)
 }
 
 func play(c *cluster.Cluster, scenes ...scene) {
@@ -57,21 +68,6 @@ func play(c *cluster.Cluster, scenes ...scene) {
 		each.cure()
 	}
 	fmt.Println("\nEach line above was checked. `make sandbox` leaves such a cluster up for you.")
-}
-
-func leaveRunning(t cluster.T, c *cluster.Cluster) {
-	c.Install(cluster.InstallOptions{})
-	kubectl, _ := tools.Kubectl.Path(t.Context()) // The cluster has used it already.
-	fmt.Printf(`
-syncgov is installed. There are no nodes, so pods never start, but HPAs work. In another terminal:
-
-  export KUBECONFIG=%s
-  export PATH="%s:$PATH"
-  bin/syncgov doctor
-
-Ctrl-C ends the cluster and deletes it.
-`, c.Kubeconfig, filepath.Dir(kubectl))
-	select {}
 }
 
 func heading(text string) { fmt.Printf("\n== %s\n", text) }

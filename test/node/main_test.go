@@ -31,11 +31,18 @@ func TestMain(m *testing.M) {
 			c := cluster.StartNode(t)
 			c.LoadSyncgov()
 			shared = c.InstallPods(sharedValues)
+			defer expectSoundPods(t, shared)
 		}
 		if m.Run() != 0 {
 			t.FailNow()
 		}
 	}))
+}
+
+// expectSoundPods fails if one of syncgov's pods has crashed, or has lacked a right.
+func expectSoundPods(t cluster.T, syncgov *cluster.Cluster) {
+	cluster.ExpectSoundLog(t, syncgov.Kubectl("logs", "--selector=app.kubernetes.io/name=syncgov", "--tail=-1", "--ignore-errors"))
+	require.Empty(t, syncgov.Get(cluster.Pods, "").Get("items.#(status.containerStatuses.0.restartCount>0)#").Array())
 }
 
 func needNode(t *testing.T) {
