@@ -21,7 +21,7 @@ func (w *scaled) notice(reason report.Reason, occasion, message string) report.N
 // whyFree says what ended the reason for holding a count.
 func (w *scaled) whyFree(record *deferral.Record) string {
 	switch {
-	case w.holder == nil && record.HandedBack:
+	case w.holder == nil && strings.HasPrefix(record.Autoscaler, replicas.Manager.String()):
 		return policy.AnnotationScaledBy + " is gone"
 	case w.holder == nil:
 		return record.Autoscaler + " is gone"
@@ -43,7 +43,7 @@ func deliveredNotice(w *scaled, record *deferral.Record) report.Notice {
 
 func lapsedNotice(w *scaled, record *deferral.Record, now time.Time) report.Notice {
 	return w.notice(report.AutoscalerRemoved, record.At.String(), fmt.Sprintf(
-		"%s, and %s stays %d. The write that asked for %d, %s ago, is too old to deliver or was refused. To set it, deploy again or run: %s",
+		"%s, and %s stays %d. The write that asked for %d, %s ago, is too old to deliver. To set it, deploy again or run: %s",
 		w.whyFree(record), w.kind.Path(), w.kind.Count(&w.Object), record.Count, now.Sub(record.At).Round(time.Second), w.scaleCommand(record.Count)))
 }
 
@@ -55,6 +55,6 @@ func refusedNotice(w *scaled, record *deferral.Record, refusal error) report.Not
 
 func removedNotice(w *scaled, gone string) report.Notice {
 	live := w.kind.Count(&w.Object)
-	return w.notice(report.AutoscalerRemoved, fmt.Sprint(gone, " at ", live, " in ", w.Metadata.Get("generation").Int()),
+	return w.notice(report.AutoscalerRemoved, fmt.Sprint(gone, " at ", live, " in ", w.Generation),
 		fmt.Sprintf("%s is gone, and %s stays %d until a deploy sets it.", gone, w.kind.Path(), live))
 }

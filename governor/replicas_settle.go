@@ -17,10 +17,8 @@ import (
 )
 
 const (
-	// lookAgain is the wait for a broken watch, or for a held write to be stored.
+	// lookAgain is the wait for a broken watch.
 	lookAgain = 3 * time.Second
-	// operationCheck is the wait for an operation of Argo CD that outlasts deferral.Window.
-	operationCheck = 30 * time.Second
 	// maxReleases bounds the tries at freeing a count, which needs the webhook. They take four minutes.
 	maxReleases = 8
 )
@@ -36,14 +34,12 @@ type scaled struct {
 
 // settle does what a workload needs after a held write, or after its autoscaler has changed.
 func (d *deliverer) settle(ctx context.Context, target replicas.Target) (time.Duration, error) {
-	record, handingOver := d.cache.Deferrals.Get(target), d.handovers.Contains(target)
+	handingOver := d.handovers.Contains(target)
 	switch {
-	case record == nil && !handingOver:
+	case !handingOver && !d.mayBeDue(target):
 		return 0, nil
 	case !d.cache.AllCurrent():
 		return lookAgain, nil
-	case !handingOver && d.plainlyHeld(target, record):
-		return record.Expires().Sub(d.clock.Now()), nil
 	}
 	workload, err := d.read(ctx, target)
 	if err != nil {
@@ -51,50 +47,30 @@ func (d *deliverer) settle(ctx context.Context, target replicas.Target) (time.Du
 	}
 	if workload == nil {
 		d.handovers.Remove(target)
-		d.forget(record)
 		return 0, nil
 	}
-	if record == nil {
-		return d.handOver(ctx, workload)
-	}
-
-	deferred := replicas.Deferred{Record: record, Field: workload.kind.Field, Workload: &workload.Object, Holder: workload.holder}
-	if deferred.InOperation, err = d.inOperation(ctx, workload, record); err != nil {
+	deferred, err := d.deferred(ctx, workload)
+	if err != nil {
 		return 0, err
 	}
-	switch deferred.Judge(d.clock.Now()) {
-	case replicas.StillHeld:
-		d.handovers.Remove(target)
-		return max(record.Expires().Sub(d.clock.Now()), operationCheck), nil
-	case replicas.Unconfirmed:
-		return lookAgain, nil
-	case replicas.Due:
-		return d.deliver(ctx, workload, record)
-	case replicas.Lapsed:
-		if workload.holder == nil {
-			d.recorder.State(lapsedNotice(workload, record, d.clock.Now()))
-			d.handovers.Add(target, handover{at: d.clock.Now()})
-		}
-	case replicas.Settled:
-		if !handingOver { // We may have been away when the autoscaler went.
-			d.handovers.Add(target, handover{at: d.clock.Now()})
+	if record := deferred.Record; record != nil {
+		switch deferred.Judge(d.clock.Now()) {
+		case replicas.StillHeld:
+			d.handovers.Remove(target)
+			return 0, nil
+		case replicas.Due:
+			return d.deliver(ctx, workload, record)
+		case replicas.Lapsed:
+			if workload.holder == nil {
+				d.recorder.State(lapsedNotice(workload, record, d.clock.Now()))
+				progress, _ := d.handovers.Peek(target)
+				d.handovers.Add(target, handover{at: d.clock.Now(), tries: progress.tries})
+			}
+		case replicas.Settled:
 		}
 	}
-	d.forget(record)
+	d.leases.Remove(target)
 	return d.handOver(ctx, workload)
-}
-
-// plainlyHeld spares the usual held write, under an autoscaler that works, any call.
-func (d *deliverer) plainlyHeld(target replicas.Target, record *deferral.Record) bool {
-	owner := d.cache.Autoscalers.Owner(target)
-	return owner != nil && owner.State == replicas.Working && d.clock.Now().Before(record.Expires()) &&
-		replicas.Write{Live: record.Live, Wanted: record.Count, Owner: owner}.Keep()
-}
-
-func (d *deliverer) forget(record *deferral.Record) {
-	if record != nil {
-		d.cache.Deferrals.Remove(record)
-	}
 }
 
 // read returns nil for a workload that is gone, or is not ours to change.
@@ -125,6 +101,7 @@ func (d *deliverer) deliver(ctx context.Context, workload *scaled, record *defer
 		return 0, fmt.Errorf("delivering %d replicas: %w", record.Count, err)
 	}
 	d.recorder.Action(deliveredNotice(workload, record))
+	d.leases.Remove(workload.target)
 	// The next pass finds the record settled, and sees to it that the count has not become ours.
 	d.handovers.Add(workload.target, handover{at: d.clock.Now()})
 	return time.Nanosecond, nil

@@ -39,7 +39,7 @@ func newScaledShop(t *testing.T) *scaledShop {
 		Server: apitest.New(t), t: t, web: apiclient.Deployments.Named("shop", "web"),
 		clock: testclock.NewFakePassiveClock(time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)),
 	}
-	s.Put(apiclient.Deployments, `{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 7}, metadata: {namespace: shop, name: web,
+	s.Put(apiclient.Deployments, `{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 7}, metadata: {namespace: shop, name: web, uid: u1,
   annotations: {argocd.argoproj.io/tracking-id: "shop:apps/Deployment:shop/web"},
   managedFields: [{manager: kube-controller-manager, operation: Update, subresource: scale, fieldsV1: {"f:spec": {"f:replicas": {}}}}]}}`)
 	s.Put(apiclient.HPAs, `{metadata: {namespace: shop, name: web}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`)
@@ -48,9 +48,9 @@ func newScaledShop(t *testing.T) *scaledShop {
 
 	cfg, err := config.Parse(nil)
 	require.NoError(t, err)
-	cache := scaling.New(s.Client, cfg, logr.Discard(), s.clock)
+	cache := scaling.New(s.Client, cfg, logr.Discard())
 	s.deliverer = newDeliverer(cfg, s.Client, cache, logr.Discard(), s.clock)
-	s.start(cache.Run, s.deliverer.recorder.Run, s.deliverer.namespaces.Run)
+	s.start(cache.Run, s.deliverer.deferrals.Run, s.deliverer.recorder.Run, s.deliverer.namespaces.Run)
 	s.Await("the caches are filled", func() bool { return cache.HasSynced() && cache.AllCurrent() && s.deliverer.namespaces.HasSynced() })
 	return s
 }
@@ -63,10 +63,28 @@ func (s *scaledShop) start(loops ...func(context.Context)) {
 	}
 }
 
+// hold stores what the webhook would leave of a deploy by Argo CD.
 func (s *scaledShop) hold(count int64) {
-	record := deferral.For(s.workload, deferral.Defer)
-	record.Count, record.Live, record.At, record.Autoscaler, record.Writer = count, 7, s.clock.Now(), "HorizontalPodAutoscaler/web", "argocd-controller"
-	<-s.deliverer.cache.Deferrals.Save(record)
+	s.store(deferral.Record{Count: count, Live: 7, Autoscaler: "HorizontalPodAutoscaler/web", Writer: "argocd-controller"})
+}
+
+func (s *scaledShop) store(record deferral.Record) {
+	record.At, record.Until, record.UID, record.Generation = s.clock.Now(), s.clock.Now().Add(deferral.Window), s.workload.UID, 5
+	s.Patch(s.web, fmt.Sprintf(`metadata: {generation: 5, labels: {syncgov.io/hasDeferred: "true"}, annotations: {syncgov.io/deferred: %q}}`, record.Encode()))
+	s.Await("the record is seen", func() bool { return s.watched().Record != nil })
+}
+
+func (s *scaledShop) watched() scaling.Deferred {
+	return s.deliverer.deferrals.Get(replicas.TargetOf(s.workload))
+}
+
+func (s *scaledShop) wait(d time.Duration) { s.clock.SetTime(s.clock.Now().Add(d)) }
+
+// scaleTo is any write to /scale.
+func (s *scaledShop) scaleTo(count int64) {
+	next := s.watched().Now + 1
+	s.Patch(s.web, fmt.Sprintf(`{metadata: {generation: %d}, spec: {replicas: %d}}`, next, count))
+	s.Await("the scaling is seen", func() bool { return s.watched().Now == next })
 }
 
 func (s *scaledShop) removeHPA() {
@@ -89,22 +107,79 @@ func (s *scaledShop) event(reason string) string {
 	return s.Events(reason)[0]
 }
 
-func (s *scaledShop) awaitNoLease() {
-	s.Await("the Lease is gone", func() bool { return len(s.List(apiclient.Leases)) == 0 })
-}
-
 func (s *scaledShop) workloadCalls() int {
-	return len(s.Calls(func(call apitest.Call) bool { return call.Resource == apiclient.Deployments }))
+	return len(s.Calls(func(call apitest.Call) bool { return call.Resource == apiclient.Deployments && call.Verb != "watch" }))
 }
 
-func TestAHeldCountCostsNoCallAndExpires(t *testing.T) {
+func TestAHeldCountCostsNoCall(t *testing.T) {
 	s := newScaledShop(t)
 	s.hold(2)
-	assert.Equal(t, 11*time.Minute, s.settle(0))
+	assert.Zero(t, s.settle(0))
+	assert.Zero(t, s.settle(time.Hour))
 	assert.Zero(t, s.workloadCalls())
-	assert.Zero(t, s.settle(11*time.Minute))
-	s.awaitNoLease()
+}
+
+func TestASurgeIsNotUndone(t *testing.T) {
+	for _, counts := range [][]int64{{70}, {70, 7}} {
+		s := newScaledShop(t)
+		s.hold(2)
+		for _, count := range counts {
+			s.scaleTo(count)
+		}
+		s.removeHPA()
+		s.settle(0)
+		assert.Equal(t, counts[len(counts)-1], s.count())
+		assert.Contains(t, s.event("AutoscalerRemoved"), "until a deploy sets it")
+	}
+}
+
+func TestOnlyTheAutoscalersZeroIsEnded(t *testing.T) {
+	for zeroFirst, want := range map[bool]int64{true: 3, false: 0} {
+		s := newScaledShop(t)
+		s.Patch(apiclient.HPAs.Named("shop", "web"), `spec: {minReplicas: 0}`)
+		s.Await("the HPA may scale to 0", func() bool { return s.deliverer.changes.Len() > 0 })
+		s.store(deferral.Record{Count: 3, Live: 7, ToZero: true})
+		if zeroFirst {
+			s.scaleTo(0)
+		}
+		s.removeHPA()
+		if s.wait(time.Second); !zeroFirst {
+			s.scaleTo(0)
+		}
+		s.settle(0)
+		assert.Equal(t, want, s.count())
+	}
+}
+
+func TestAfterARestartItMattersWhenSyncgovWentDown(t *testing.T) {
+	for _, test := range []struct {
+		downAfter   time.Duration
+		asked, want int64
+	}{{time.Second, 12, 12}, {time.Second, 2, 7}, {30 * time.Minute, 12, 7}} {
+		s := newScaledShop(t)
+		s.hold(test.asked)
+		s.removeHPA()
+		s.deliverer.changes.Purge()
+		s.deliverer.handovers.Purge()
+		s.deliverer.lastLed = s.clock.Now().Add(test.downAfter)
+		s.settle(time.Hour)
+		assert.Equal(t, test.want, s.count(), test)
+	}
+}
+
+func TestTheLeaseOfAnEarlierReleaseIsHonoured(t *testing.T) {
+	s := newScaledShop(t)
+	s.Patch(s.web, `metadata: {generation: 2}`)
+	install := s.deliverer.config.Install
+	s.Put(apiclient.Leases, fmt.Sprintf(`{metadata: {namespace: %s, name: old, labels: {syncgov.io/deferredBy: %s}, annotations: {syncgov.io/deferred: '{"version":1,
+  "apiVersion":"apps/v1","kind":"Deployment","namespace":"shop","name":"web","uid":%q,"count":2,"live":7,"at":"2026-03-01T11:58:00Z",
+  "autoscaler":"HorizontalPodAutoscaler/web","writer":"helm","owners":["kube-controller-manager"],"generation":1}'}}}`, install.Namespace, install.Name, s.workload.UID))
+	s.deliverer.readLeases(t.Context())
+	s.settle(0)
 	assert.EqualValues(t, 7, s.count())
+	s.removeHPA()
+	s.settle(0)
+	assert.EqualValues(t, 2, s.count())
 }
 
 func TestANewLeaderDeliversWhatWasHeldBeforeIt(t *testing.T) {
@@ -113,7 +188,6 @@ func TestANewLeaderDeliversWhatWasHeldBeforeIt(t *testing.T) {
 	s.removeHPA()
 	s.start(s.deliverer.run)
 	assert.Equal(t, "HorizontalPodAutoscaler/web is gone, so spec.replicas goes from 7 to the 2 that the last deploy asked for.", s.event("ReplicasDelivered"))
-	s.awaitNoLease()
 	assert.EqualValues(t, 2, s.count())
 }
 
@@ -132,9 +206,8 @@ func TestAStaleCountNeverScalesDown(t *testing.T) {
 	s.hold(2)
 	s.removeHPA()
 	s.settle(time.Hour)
-	assert.Equal(t, "HorizontalPodAutoscaler/web is gone, and spec.replicas stays 7. The write that asked for 2, 1h0m0s ago, is too old to deliver "+
-		"or was refused. To set it, deploy again or run: kubectl scale -n shop deployment/web --replicas=2", s.event("AutoscalerRemoved"))
-	s.awaitNoLease()
+	assert.Equal(t, "HorizontalPodAutoscaler/web is gone, and spec.replicas stays 7. The write that asked for 2, 1h0m0s ago, is too old to deliver. "+
+		"To set it, deploy again or run: kubectl scale -n shop deployment/web --replicas=2", s.event("AutoscalerRemoved"))
 	assert.EqualValues(t, 7, s.count())
 }
 
@@ -142,7 +215,7 @@ func TestALongOperationOfArgoCDIsOneDeploy(t *testing.T) {
 	s := newScaledShop(t)
 	s.Patch(apiclient.Applications.Named("argocd", "shop"), `status: {operationState: {phase: Running, startedAt: "2026-03-01T11:59:00Z"}}`)
 	s.hold(2)
-	assert.Equal(t, operationCheck, s.settle(time.Hour))
+	s.wait(time.Hour)
 	s.removeHPA()
 	s.settle(0)
 	assert.EqualValues(t, 2, s.count())
@@ -189,7 +262,6 @@ func TestAWorkloadThatIsNotOursIsLeftAlone(t *testing.T) {
 		s.removeHPA()
 		assert.Zero(t, s.settle(0), metadata)
 		assert.Equal(t, 1, s.workloadCalls(), metadata)
-		s.awaitNoLease()
 	}
 }
 

@@ -15,7 +15,7 @@ func (h *handlers) admit(steps []step, rev *review) *response {
 	req.Namespace = h.namespaces.Labels(req.Subject().Namespace)
 	for _, step := range steps {
 		mode := step.mode(req)
-		if mode == policy.Off || rev.dryRun && step.dryRuns == skipDryRuns {
+		if mode == policy.Off || rev.DryRun && step.dryRuns == skipDryRuns {
 			continue
 		}
 		result := step.rule(req)
@@ -27,19 +27,16 @@ func (h *handlers) admit(steps []step, rev *review) *response {
 			answer.patch.Append(&result.Patch)
 			req.Restored.Values = append(req.Restored.Values, result.Restored.Values...)
 			req.Restored.Claims = append(req.Restored.Claims, result.Restored.Claims...)
-			if result.Difference != nil && !rev.dryRun {
+			req.Restored.Adds = req.Restored.Adds || result.Restored.Adds
+			req.Deferred = cmp.Or(result.Deferred, req.Deferred)
+			if result.Difference != nil && !rev.DryRun {
 				h.advisor.Check(req, result.Difference)
-			}
-			if result.Deferral != nil && !rev.dryRun {
-				h.recordDeferral(req, result.Deferral)
-			} else if result.Deferral != nil {
-				h.noteDryRun(req, result.Deferral)
 			}
 		} else {
 			notice.Message = auditWording(&notice, result.Denial != nil)
 		}
 
-		if notice.Reason != "" && !rev.dryRun {
+		if notice.Reason != "" && !rev.DryRun {
 			notice.Mode, notice.Object = mode, cmp.Or(notice.Object, req.Subject())
 			h.recorder.Action(notice)
 		}

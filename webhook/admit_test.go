@@ -61,7 +61,8 @@ func TestTheModeAndDryRunsApplyToAnyRule(t *testing.T) {
 			t.Cleanup(running.Wait)
 
 			req := ruletest.Create(t, `{kind: Secret, metadata: {namespace: shop, name: db}, data: {}}`)
-			answer := h.admit(test.steps, &review{dryRun: test.dryRun, Request: *req})
+			req.DryRun = test.dryRun
+			answer := h.admit(test.steps, &review{Request: *req})
 			assert.Equal(t, test.outcome, answer.outcome())
 			assert.Equal(t, test.warnings, answer.warnings)
 

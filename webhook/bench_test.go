@@ -60,13 +60,14 @@ func BenchmarkHandler(b *testing.B) {
 		app := recorded.Application(size)
 		return update("argoproj.io", "applications", app, strings.Replace(app, `"project":"default"`, `"project":"other"`, 1))
 	}
+	live, reapplied := repeated(b)
 	for _, test := range []struct {
 		name, path string
 		review     []byte
 		usual      http.Handler
 	}{
 		{"Deployment_7_KiB", "/mutate/objects", update("apps", "deployments", recorded.Deployment, newImage), keepReplicas},
-		{"Deployment_7_KiB,_proving_a_no-op", "/mutate/objects", update("apps", "deployments", recorded.Deployment, recorded.DeploymentReapplied), keepReplicas},
+		{"Deployment_7_KiB,_proving_a_no-op", "/mutate/objects", update("apps", "deployments", live, reapplied), keepReplicas},
 		{"Application_20_KiB", "/mutate/applications", moved(20 << 10), inject},
 		{"Application_500_KiB", "/mutate/applications", moved(500 << 10), inject},
 	} {

@@ -17,8 +17,7 @@ import (
 
 // review is the part of an AdmissionReview that is read. Its strings point into the body.
 type review struct {
-	uid    types.UID
-	dryRun bool
+	uid types.UID
 	rules.Request
 }
 
@@ -51,7 +50,7 @@ func (rev *review) read(r *rawjson.Reader, name string) {
 	case "subResource":
 		rev.Subresource = r.Text()
 	case "dryRun":
-		rev.dryRun = r.Value().Raw == "true"
+		rev.DryRun = r.Value().Raw == "true"
 	case "userInfo":
 		rev.User = r.Value().Get("username").Str
 	case "options":

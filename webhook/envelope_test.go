@@ -46,7 +46,7 @@ func FuzzFastPathAgainstAFullDecode(f *testing.F) {
 		assert.Equal(t, want.Operation, fast.Operation)
 		assert.Equal(t, []string{want.Resource.Group, want.Resource.Resource, want.SubResource, want.UserInfo.Username},
 			[]string{fast.Resource.Group, fast.Resource.Resource, fast.Subresource, fast.User})
-		assert.Equal(t, want.DryRun != nil && *want.DryRun, fast.dryRun)
+		assert.Equal(t, want.DryRun != nil && *want.DryRun, fast.DryRun)
 		compareObject(t, want.Object.Raw, &fast.After)
 		compareObject(t, want.OldObject.Raw, &fast.Before)
 	})

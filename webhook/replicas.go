@@ -15,10 +15,9 @@ import (
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules"
 	"github.com/syncgov/syncgov/internal/rules/replicas"
-	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
 )
 
-// longestWait bounds the two calls that an answer may wait for, well within the shortest webhook timeout.
+// longestWait bounds the one call that an answer may wait for, well within the shortest webhook timeout.
 const longestWait = 400 * time.Millisecond
 
 func newReplicasRule(cfg *config.Config, clock clock.PassiveClock) *replicas.Rule {
@@ -29,7 +28,7 @@ func newReplicasRule(cfg *config.Config, clock clock.PassiveClock) *replicas.Rul
 
 // watchAutoscalers feeds the replicas rule from the manager's cache.
 func (h *handlers) watchAutoscalers(mgr manager.Manager) error {
-	if !h.config.Replicas.Enabled {
+	if !h.config.Replicas.Enabled || h.config.Mode == policy.Off {
 		return nil
 	}
 	cache, err := scaling.On(mgr, h.config)
@@ -40,7 +39,7 @@ func (h *handlers) watchAutoscalers(mgr manager.Manager) error {
 }
 
 func (h *handlers) useCache(cache *scaling.Cache) {
-	h.deferrals, h.watches = cache.Deferrals, append(h.watches, runByManager{cache})
+	h.watches = append(h.watches, runByManager{cache})
 	h.replicas.Autoscalers, h.replicas.Kinds, h.replicas.Current = &cache.Autoscalers, &cache.Kinds, cache.Current
 }
 
@@ -48,39 +47,6 @@ func (h *handlers) useCache(cache *scaling.Cache) {
 type runByManager struct{ *scaling.Cache }
 
 func (runByManager) Run(context.Context) {}
-
-// recordDeferral stores what a write is owed before its writer hears of success, so that no restart
-// loses it. Past longestWait the answer goes out, and the storing goes on.
-func (h *handlers) recordDeferral(req *rules.Request, next *deferral.Record) {
-	if h.deferrals == nil {
-		return
-	}
-	var tried <-chan struct{}
-	switch stored := h.deferrals.Get(replicas.TargetOf(next.Workload())); {
-	case next.Action == deferral.Defer && h.replicas.Observe(req, next, stored):
-		tried = h.deferrals.Save(next)
-	case next.Action == deferral.Withdraw && stored != nil:
-		tried = h.deferrals.Remove(stored)
-	case next.Action == deferral.HandBack && stored != nil:
-		handedBack := *stored
-		handedBack.HandedBack = true
-		tried = h.deferrals.Save(&handedBack)
-	default:
-		return
-	}
-	select {
-	case <-tried:
-	case <-time.After(longestWait):
-	}
-}
-
-// noteDryRun writes nothing.
-func (h *handlers) noteDryRun(req *rules.Request, next *deferral.Record) {
-	if h.deferrals != nil && replicas.StandsForDeploy(req, next) {
-		h.replicas.Complete(req, next)
-		h.deferrals.NoteDryRun(next)
-	}
-}
 
 func (h *handlers) isWorkload(req *rules.Request) bool {
 	_, always := replicas.WorkloadOf(req.Resource)
@@ -113,7 +79,7 @@ func (h *handlers) scaleMode(req *rules.Request) policy.Mode {
 // byNamedScaler reads the workload, as nothing else shows its syncgov.io/scaledBy. That is rare:
 // it takes a write to the /scale of a Helm 4 workload that has no autoscaler.
 func (h *handlers) byNamedScaler(req *rules.Request, kind replicas.Workload, ref object.Ref) bool {
-	if h.deferrals == nil || !replicas.MayBeNamedScaler(req) {
+	if !h.config.Replicas.Enabled || !replicas.MayBeNamedScaler(req) {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), longestWait)

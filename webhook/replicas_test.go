@@ -24,7 +24,7 @@ func handlersWithCache(t *testing.T, server *apitest.Server) *handlers {
 	cfg, err := config.Parse(nil)
 	require.NoError(t, err)
 	stopped := testclock.NewFakePassiveClock(clock.RealClock{}.Now())
-	h, cache := newHandlers(cfg, server.Client, logr.Discard(), stopped), scaling.New(server.Client, cfg, logr.Discard(), stopped)
+	h, cache := newHandlers(cfg, server.Client, logr.Discard(), stopped), scaling.New(server.Client, cfg, logr.Discard())
 	h.useCache(cache)
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
@@ -33,24 +33,13 @@ func handlersWithCache(t *testing.T, server *apitest.Server) *handlers {
 	return h
 }
 
-func TestAHeldCountIsStoredOnceAndWithdrawnByAWriteThatPasses(t *testing.T) {
+func TestAReviewAloneMakesNoCall(t *testing.T) {
 	server := apitest.New(t)
 	server.Put(apiclient.HPAs, `{metadata: {namespace: shop, name: web}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`)
-	mux, review := handlersWithCache(t, server).mux(nil), update("apps", "deployments", recorded.Deployment, recorded.DeploymentReapplied)
-
-	admit(t, mux, "/mutate/objects", bytes.Replace(review, []byte(`"dryRun":false`), []byte(`"dryRun":true`), 1))
-	assert.Empty(t, server.Calls(apitest.Call.IsWrite))
-	for range 5 {
-		admit(t, mux, "/mutate/objects", review)
-	}
-	server.Await("the count is stored", func() bool { return len(server.List(apiclient.Leases)) == 1 })
-	assert.Len(t, server.Calls(apitest.Call.IsWrite), 1)
-
-	shutdown := bytes.Replace(review, []byte(`"replicas":2`), []byte(`"replicas":0`), 1)
-	server.Await("the count is withdrawn", func() bool {
-		post(mux, "/mutate/objects", shutdown)
-		return len(server.List(apiclient.Leases)) == 0
-	})
+	mux := handlersWithCache(t, server).mux(nil)
+	_, admitted := admit(t, mux, "/mutate/objects", update("apps", "deployments", recorded.Deployment, recorded.DeploymentReapplied))
+	assert.Contains(t, admitted, `"syncgov.io/deferred"`)
+	assert.Empty(t, server.Calls(func(call apitest.Call) bool { return call.Verb != "watch" }))
 }
 
 func TestOnlyTheNamedScalerLeavesHelm4TheOwner(t *testing.T) {

@@ -39,6 +39,7 @@ func (h *handlers) routes() map[string][]step {
 			{proxy.CheckTemplate, h.generalMode, answerDryRuns},
 			{keep.Restore, h.keepMode, answerDryRuns},
 			{h.replicas.Keep, h.replicasMode, answerDryRuns},
+			{h.replicas.Record, unlessAudited(h.replicasMode), answerDryRuns},
 			{noop.Restore, always, answerDryRuns},
 		},
 		"/mutate/churn": {

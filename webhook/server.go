@@ -1,10 +1,8 @@
 package webhook
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"runtime/debug"
 	"time"
@@ -12,20 +10,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"golang.org/x/sync/semaphore"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
-)
-
-const (
-	// maxReviewBytes holds two objects of the 3 MiB that the API server accepts, and their envelope.
-	maxReviewBytes = 7 << 20
-	// Small requests share a budget of their own, so that a few large ones cannot hold them up.
-	maxSmallBytes      = 256 << 10
-	smallBytesInFlight = maxReviewBytes
-	largeBytesInFlight = 3 * maxReviewBytes
-	// readTimeout is how long a request may wait for memory or take to arrive. By then, the API
-	// server has given up on it.
-	readTimeout = 3 * time.Second
 )
 
 // outcome is how a request ended, as a metric label.
@@ -52,7 +37,7 @@ var (
 	}, []string{"path"})
 )
 
-// admitFunc answers one review. It must not wait for anything.
+// admitFunc answers one review. It answers from memory, but for the one short read of byNamedScaler.
 type admitFunc func(*review) *response
 
 // server is the HTTP side of every rule: limits, panics and metrics.
@@ -60,11 +45,11 @@ type server struct {
 	log      logr.Logger
 	draining <-chan struct{}
 	// The budgets of memory.
-	small, large *semaphore.Weighted
+	small, large *budget
 }
 
 func newServer(log logr.Logger, draining <-chan struct{}) *server {
-	return &server{log: log, draining: draining, small: semaphore.NewWeighted(smallBytesInFlight), large: semaphore.NewWeighted(largeBytesInFlight)}
+	return &server{log: log, draining: draining, small: &budget{free: smallBytesInFlight}, large: &budget{free: largeBytesInFlight}}
 }
 
 func (s *server) handler(path string, admit admitFunc) http.Handler {
@@ -85,34 +70,29 @@ func (s *server) handler(path string, admit admitFunc) http.Handler {
 // serve answers what it cannot read with an HTTP error, which the API server takes for a failed
 // call, and so admits the write.
 func (s *server) serve(w http.ResponseWriter, r *http.Request, admit admitFunc) outcome {
-	size := r.ContentLength
-	if size < 0 {
-		size = maxReviewBytes
-	}
-	if size > maxReviewBytes {
-		http.Error(w, fmt.Sprintf("the request has %d bytes; the limit is %d", size, maxReviewBytes), http.StatusRequestEntityTooLarge)
+	if r.ContentLength > maxReviewBytes {
+		http.Error(w, fmt.Sprintf("the request has %d bytes; the limit is %d", r.ContentLength, maxReviewBytes), http.StatusRequestEntityTooLarge)
 		return malformed
 	}
-	budget := s.small
-	if size > maxSmallBytes {
-		budget = s.large
+	sent := body{budget: s.small, connection: http.NewResponseController(w)}
+	if r.ContentLength < 0 || r.ContentLength > maxSmallBytes {
+		sent.budget = s.large
 	}
-	if !reserve(r.Context(), budget, size) {
-		http.Error(w, "too many requests at once", http.StatusServiceUnavailable)
-		return shed
-	}
-	defer budget.Release(size)
+	defer sent.release()
 
-	body, err := readBody(w, r)
-	if tooLarge := new(http.MaxBytesError); errors.As(err, &tooLarge) {
-		http.Error(w, fmt.Sprintf("the request is over the limit of %d bytes", maxReviewBytes), http.StatusRequestEntityTooLarge)
-		return malformed
-	}
+	content, err := sent.read(r)
 	var rev *review
 	if err == nil {
-		rev, err = parseReview(body)
+		rev, err = parseReview(content)
 	}
-	if err != nil {
+	switch {
+	case errors.Is(err, errNoMemory):
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return shed
+	case errors.Is(err, errTooLarge):
+		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
+		return malformed
+	case err != nil:
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return malformed
 	}
@@ -121,25 +101,6 @@ func (s *server) serve(w http.ResponseWriter, r *http.Request, admit admitFunc) 
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = w.Write(answer.encode(rev.uid))
 	return ended
-}
-
-func reserve(ctx context.Context, budget *semaphore.Weighted, size int64) bool {
-	if budget.TryAcquire(size) {
-		return true
-	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	return budget.Acquire(ctx, size) == nil
-}
-
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTimeout))
-	if r.ContentLength < 0 {
-		return io.ReadAll(http.MaxBytesReader(w, r.Body, maxReviewBytes))
-	}
-	body := make([]byte, r.ContentLength)
-	_, err := io.ReadFull(r.Body, body)
-	return body, err
 }
 
 // admitSafely admits the write untouched when a rule panics.

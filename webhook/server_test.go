@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
@@ -50,10 +51,52 @@ func TestLimits(t *testing.T) {
 	assert.Equal(t, http.StatusBadRequest, status(2, strings.NewReader("{}")))
 	assert.Equal(t, http.StatusOK, status(-1, strings.NewReader(`{"request":{"uid":"1"}}`)))
 
-	require.True(t, d.large.TryAcquire(largeBytesInFlight), "every request gave its memory back")
-	assert.Equal(t, http.StatusOK, status(23, strings.NewReader(`{"request":{"uid":"1"}}`)), "large requests hold up no small one")
-	require.True(t, d.small.TryAcquire(smallBytesInFlight))
-	assert.Equal(t, http.StatusServiceUnavailable, status(2, strings.NewReader("{}")))
+	assert.Equal(t, largeBytesInFlight, d.large.free, "every request gave its memory back")
+
+	padded := `{"request":{"uid":"1"}}` + strings.Repeat(" ", 2*freeBytes)
+	require.True(t, (&body{budget: d.large}).reserveForGood(largeBytesInFlight))
+	assert.Equal(t, http.StatusOK, status(int64(len(padded)), strings.NewReader(padded)), "large requests hold up no small one")
+	require.True(t, (&body{budget: d.small}).reserveForGood(smallBytesInFlight))
+	assert.Equal(t, http.StatusServiceUnavailable, status(int64(len(padded)), strings.NewReader(padded)))
+	assert.Equal(t, http.StatusOK, status(23, strings.NewReader(padded[:23])), "the usual review waits for no memory")
+}
+
+// reserveForGood plays a request that has arrived whole.
+func (b *body) reserveForGood(size int) bool {
+	defer b.progress(false)
+	return b.tryReserve(size)
+}
+
+func TestABodyTakesMemoryOnlyAsItArrives(t *testing.T) {
+	for sent, most := range map[int]int{0: 0, freeBytes - 1: 0, freeBytes: growth * freeBytes, 1 << 20: growth << 20} {
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(strings.Repeat(" ", sent)))
+		request.ContentLength = maxReviewBytes
+		cutShort := body{budget: &budget{free: largeBytesInFlight}, connection: http.NewResponseController(httptest.NewRecorder())}
+		_, err := cutShort.read(request)
+		require.Error(t, err)
+		assert.LessOrEqual(t, cutShort.held, most, sent)
+	}
+}
+
+// deadlines notes that a read was cut off.
+type deadlines struct {
+	http.ResponseWriter
+	cut bool
+}
+
+func (d *deadlines) SetReadDeadline(time.Time) error { d.cut = true; return nil }
+
+func TestAStalledBodyIsCutOffOnlyWhenAnotherWaits(t *testing.T) {
+	pool, connection := &budget{free: 100}, new(deadlines)
+	stalled, waiting := &body{budget: pool, connection: http.NewResponseController(connection)}, &body{budget: pool}
+	require.True(t, stalled.tryReserve(60))
+	stalled.awaited = time.Now().Add(-2 * stallTimeout)
+	assert.True(t, waiting.reserveForGood(40))
+	assert.False(t, connection.cut)
+	assert.False(t, waiting.tryReserve(160))
+	assert.True(t, connection.cut)
+	stalled.release()
+	assert.True(t, waiting.tryReserve(160), "the oldest can always finish")
 }
 
 func TestADrainingReplicaClosesItsConnections(t *testing.T) {

@@ -1,5 +1,5 @@
-// Package webhook is syncgov's admission webhook. It answers from memory, patches only the fields
-// that it means to change, and admits the write when anything goes wrong.
+// Package webhook is syncgov's admission webhook. It patches only the fields that it means to change,
+// and admits the write when anything goes wrong. All that it stores rides in those patches, Events aside.
 package webhook
 
 import (
@@ -22,7 +22,6 @@ import (
 	"github.com/syncgov/syncgov/internal/kube/events"
 	"github.com/syncgov/syncgov/internal/kube/namespaces"
 	"github.com/syncgov/syncgov/internal/kube/runnable"
-	"github.com/syncgov/syncgov/internal/kube/scaling"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules/replicas"
 	"github.com/syncgov/syncgov/internal/rules/storm"
@@ -52,8 +51,6 @@ type handlers struct {
 	namespaces namespaces.Informer
 	replicas   *replicas.Rule
 	storms     *storm.Rule
-	// deferrals is nil where replicas is not enabled.
-	deferrals *scaling.Deferrals
 	// watches must have synced before a write can be judged.
 	watches []watch
 }

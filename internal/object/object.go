@@ -42,6 +42,7 @@ var ServerOwned = []rawjson.Pointer{
 type Object struct {
 	Ref
 	ResourceVersion     string
+	Generation          int64
 	Labels, Annotations StringMap
 	Deleting            bool
 	// Entries are those of ManagedFields, in their order.
@@ -89,6 +90,8 @@ func (o *Object) readMetadata(r *rawjson.Reader, name string) {
 		o.UID = types.UID(r.Text())
 	case "resourceVersion":
 		o.ResourceVersion = r.Text()
+	case "generation":
+		o.Generation = r.Value().Int()
 	case "deletionTimestamp":
 		o.Deleting = r.Text() != ""
 	case "labels":

@@ -15,7 +15,19 @@ const (
 	maxManagerName = 128
 )
 
-var replicasKeys = []knownKey{{key: AnnotationScaledBy, place: InAnnotations, check: checker(ParseScaledBy)}}
+// What the webhook writes on a workload whose count it has kept.
+const (
+	// AnnotationDeferred holds the count that was asked for. Its format is in docs/annotations.md and must stay readable.
+	AnnotationDeferred = Prefix + "deferred"
+	// LabelDeferred lets the governor watch only the workloads that have one.
+	LabelDeferred = Prefix + "hasDeferred"
+)
+
+var replicasKeys = []knownKey{
+	{key: AnnotationScaledBy, place: InAnnotations, check: checker(ParseScaledBy)},
+	{key: AnnotationDeferred, place: InAnnotations, written: true},
+	{key: LabelDeferred, place: InLabels, written: true},
+}
 
 // ParseScaledBy reads the names of field managers, separated by commas or line ends.
 func ParseScaledBy(text string) ([]string, error) {

@@ -23,8 +23,8 @@ type Result struct {
 	Restored Restored
 	// Difference, if set, describes a kept field that Argo CD has to be told to ignore.
 	Difference *argocd.Difference
-	// Deferral, if set, says what the write means for the count that its workload is owed.
-	Deferral *deferral.Record
+	// Deferred, if set, is the count that the writer is owed, for the rule that records it.
+	Deferred *deferral.Record
 }
 
 // Restored lists the parts of a write that a patch undoes.
@@ -33,6 +33,8 @@ type Restored struct {
 	Values []rawjson.Pointer
 	// Claims point into the fieldsV1 of the writer's entry in managedFields.
 	Claims []rawjson.Pointer
+	// Adds is true if the patch also brings something new, for which the write must be stored.
+	Adds bool
 }
 
 // Deny refuses a write as a BadRequest, as Forbidden, or as TooManyRequests.

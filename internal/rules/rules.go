@@ -1,7 +1,7 @@
 // Package rules defines what an admission rule is. Each package below it holds one decision.
 //
-// A rule says what enforcing would do. It makes no call and never waits, and it knows neither
-// HTTP, nor the mode, nor dry runs: package webhook applies those in one place.
+// A rule says what enforcing would do. It makes no call and never waits, and it knows neither HTTP nor
+// the mode: package webhook applies that in one place.
 package rules
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
 )
 
 // Rule judges one write.
@@ -25,6 +26,8 @@ type Request struct {
 	Resource    schema.GroupResource
 	Subresource string
 	User        string
+	// DryRun is for the rule whose patch depends on it. Package webhook sees to it that a dry run leaves no Event.
+	DryRun bool
 	// FieldManager is empty unless the client named one.
 	FieldManager string
 	// Before does not exist on a create. After is the writer's, without the patches of other rules.
@@ -33,6 +36,8 @@ type Request struct {
 	Namespace object.StringMap
 	// Restored is what the earlier rules of the same route have put back.
 	Restored Restored
+	// Deferred is the count that an earlier rule has held back.
+	Deferred *deferral.Record
 }
 
 // Subject names the object. A replace may leave the UID out, and each try at a create has a new one.

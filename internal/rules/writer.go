@@ -1,16 +1,10 @@
 package rules
 
 import (
-	"slices"
-
-	"github.com/syncgov/syncgov/internal/gitops/argocd"
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/gitops/helm"
 	"github.com/syncgov/syncgov/internal/object"
 )
-
-// deployManagers are the field managers of the deploy tools besides Helm. Those of kubectl edit and
-// kubectl patch are left out, as they deploy no manifest.
-var deployManagers = []string{argocd.FieldManager, "kustomize-controller", "kubectl", "kubectl-client-side-apply", "kubectl-replace"}
 
 // WriterManager is the writer's name in managedFields. Where the client named none, the API server
 // took one from its user agent, which shows only as the newest entry.
@@ -35,5 +29,5 @@ func (r *Request) WriterManager() string {
 // ByDeployTool is true for a write that brings a rendered manifest.
 func (r *Request) ByDeployTool() bool {
 	manager := r.WriterManager()
-	return slices.Contains(deployManagers, manager) || helm.Wrote(&r.After, manager)
+	return fieldmanager.Is(manager, fieldmanager.Deploys) || helm.Wrote(&r.After, manager)
 }

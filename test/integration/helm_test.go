@@ -28,7 +28,9 @@ func TestHelmUpgradesAndRollbacksLeaveTheCountAlone(t *testing.T) {
 				chart := fixedReplicasChart(c, kind)
 				c.Helm(helm, "install", "web", chart, "--set=tag=1")
 				autoscale(c, kind)
-				counts, version := c.Record(kind.Resource, "web", "spec.replicas"), c.Version(kind.Resource, "web")
+				counts := c.Record(kind.Resource, "web", "spec.replicas")
+				c.Helm(helm, "upgrade", "web", chart, "--set=tag=1")
+				version := c.Version(kind.Resource, "web")
 
 				c.Helm(helm, "upgrade", "web", chart, "--set=tag=1")
 				assert.Equal(t, version, c.Version(kind.Resource, "web"))

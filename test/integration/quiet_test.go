@@ -39,6 +39,9 @@ func TestWatchesResumeAndRecover(t *testing.T) {
 	governs(c)
 
 	t.Log("Each watch starts from the watch cache, and is as narrow as the design says")
+	c.Await("it watches workloads", func() bool {
+		return len(c.Calls(cluster.SyncgovUser, func(call cluster.Call) bool { return call.Resource == "deployments" })) > 0
+	})
 	selectors := map[string]string{}
 	for _, call := range c.Calls(cluster.SyncgovUser, readsEverything) {
 		assert.Equal(t, "0", call.Query.Get("resourceVersion"), call)
@@ -47,7 +50,8 @@ func TestWatchesResumeAndRecover(t *testing.T) {
 	assert.Equal(t, "syncgov.io/mode notin (OFF,Off,false,off)", selectors["applications"])
 	assert.Equal(t, "metadata.name=syncgov-ca", selectors["secrets"])
 	assert.Contains(t, selectors["namespaces"], "syncgov.io/")
-	for _, unwatched := range []string{"configmaps", "pods", "deployments", "statefulsets", "rollouts"} {
+	assert.Equal(t, "syncgov.io/hasDeferred", selectors["deployments"])
+	for _, unwatched := range []string{"configmaps", "pods", "rollouts"} {
 		assert.NotContains(t, selectors, unwatched)
 	}
 

@@ -2,7 +2,6 @@ package integration
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -21,27 +20,18 @@ func asking(replicas int, annotations ...string) string {
 	return manifests.Workload{Replicas: fmt.Sprint(replicas), Labels: managed, Annotations: annotations}.String()
 }
 
-// deferredLease returns the resourceVersion of the Lease that holds the namespace's deferred count, if there is one.
-func deferredLease(c *cluster.Cluster) string {
-	for _, lease := range c.In(cluster.ReleaseNamespace).Get(cluster.Leases, "").Get("items").Array() {
-		if strings.Contains(lease.Get(manifests.Annotation("syncgov.io/deferred")).Str, `"namespace":"`+c.Namespace+`"`) {
-			return lease.Get("metadata.resourceVersion").Str
-		}
-	}
-	return ""
-}
-
 // deferUnderKEDA leaves a workload at live, and a deploy's count deferred.
 func deferUnderKEDA(t *testing.T, c *cluster.Cluster, live, wanted int) {
 	c.Apply(asking(9) + "---\n" + manifests.ScaledObject())
 	awaitOwner(c, "ScaledObject/web")
 	scaleAsKEDA(c, manifests.Deployment, live)
 	require.Contains(t, c.Apply(asking(wanted)), fmt.Sprintf("stays %d, not %d", live, wanted))
-	c.Await("the count is deferred", func() bool { return deferredLease(c) != "" })
 }
 
-func awaitSettled(c *cluster.Cluster) {
-	c.Await("no count is deferred", func() bool { return deferredLease(c) == "" })
+// settlesAt waits for a count, and then for longer than the governor takes to act.
+func settlesAt(c *cluster.Cluster, want int64) {
+	c.AwaitField(cluster.Deployments, "web", "spec.replicas", fmt.Sprint(want))
+	c.Throughout(2*calm, "the count stays", func() bool { return liveCount(c) == want })
 }
 
 func TestAReleaseThatRemovesKEDAAtZeroGetsItsCount(t *testing.T) {
@@ -56,7 +46,6 @@ func TestAReleaseThatRemovesKEDAAtZeroGetsItsCount(t *testing.T) {
 			c.Helm(helm, "upgrade", "web", c.WriteChart(asking(3)))
 			assert.Equal(t, "ScaledObject/web is gone, so spec.replicas goes from 0 to the 3 that the last deploy asked for.", c.AwaitEvent("web", "ReplicasDelivered"))
 			assert.EqualValues(t, 3, liveCount(c))
-			awaitSettled(c)
 			c.Helm(helm, "upgrade", "web", c.WriteChart(asking(4)))
 			assert.EqualValues(t, 4, liveCount(c))
 		})
@@ -74,7 +63,17 @@ func TestWhatBecomesOfADeferredCount(t *testing.T) {
 		"KEDA breaks": {func(c *cluster.Cluster) {
 			c.Patch(cluster.KEDAScaledObjects, "web/status", `{status: {conditions: [{type: Ready, status: "False"}]}}`)
 		}, 12},
-		"KEDA scales, and goes":  {func(c *cluster.Cluster) { scaleAsKEDA(c, manifests.Deployment, 5); remove(c) }, 12},
+		"KEDA surges, and goes": {func(c *cluster.Cluster) { scaleAsKEDA(c, manifests.Deployment, 70); remove(c) }, 70},
+		"it surges, and is paused": {func(c *cluster.Cluster) {
+			scaleAsKEDA(c, manifests.Deployment, 70)
+			c.Apply(manifests.ScaledObject("autoscaling.keda.sh/paused=true"))
+		}, 70},
+		"the surge has ended": {func(c *cluster.Cluster) {
+			scaleAsKEDA(c, manifests.Deployment, 70)
+			scaleAsKEDA(c, manifests.Deployment, 8)
+			remove(c)
+		}, 8},
+		"KEDA leaves it at 0":    {func(c *cluster.Cluster) { scaleAsKEDA(c, manifests.Deployment, 0); awaitWatches(t); remove(c) }, 12},
 		"a person scales":        {func(c *cluster.Cluster) { c.Kubectl("scale", "deployment/web", "--replicas=6"); remove(c) }, 6},
 		"a later deploy is held": {func(c *cluster.Cluster) { c.Apply(asking(4)); remove(c) }, 4},
 		"one asks for the live":  {func(c *cluster.Cluster) { c.Apply(asking(8)); remove(c) }, 8},
@@ -86,8 +85,7 @@ func TestWhatBecomesOfADeferredCount(t *testing.T) {
 			c := begin(t)
 			deferUnderKEDA(t, c, 8, 12)
 			test.then(c)
-			awaitSettled(c)
-			assert.Equal(t, test.want, liveCount(c))
+			settlesAt(c, test.want)
 			assert.NotContains(t, owners(c, cluster.Deployments), "syncgov")
 		})
 	}
@@ -116,15 +114,29 @@ func TestWithNothingDeferredTheCountStaysAndLosesItsOwner(t *testing.T) {
 	assert.EqualValues(t, 7, liveCount(c))
 }
 
-func TestFluxGetsItsCountThoughItOnlyMadeADryRun(t *testing.T) {
+var asFlux = []string{"--server-side", "--force-conflicts", "--field-manager=kustomize-controller"}
+
+func TestFluxSeesDriftOnceAndGetsItsCount(t *testing.T) {
 	c := begin(t)
 	flux := c.AsController("kustomize-controller")
-	forcedApply(flux, asking(9)+"---\n"+manifests.ScaledObject())
+	// Flux applies an object only if its dry run differs from the live one in these.
+	reconcile := func(manifest string) (applied bool) {
+		const compared = "{metadata.labels,metadata.annotations,spec}"
+		dryRun, err := flux.Do("PATCH", c.Path(cluster.Deployments, "web")+"?fieldManager=kustomize-controller&force=true&dryRun=All", "application/apply-patch+yaml", manifest)
+		require.NoError(t, err)
+		if applied = dryRun.Get(compared).Raw != c.Get(cluster.Deployments, "web").Get(compared).Raw; applied {
+			flux.Apply(manifest, asFlux...)
+		}
+		return applied
+	}
+	flux.Apply(asking(9)+"---\n"+manifests.ScaledObject(), asFlux...)
 	awaitOwner(c, "ScaledObject/web")
+	scaleAsKEDA(c, manifests.Deployment, 5)
+	assert.True(t, reconcile(asking(9)))
 	scaleAsKEDA(c, manifests.Deployment, 0)
+	assert.False(t, reconcile(asking(9)))
 
-	flux.Apply(asking(3), "--server-side", "--force-conflicts", "--field-manager=kustomize-controller", "--dry-run=server")
-	assert.Empty(t, deferredLease(c))
+	assert.True(t, reconcile(asking(3)))
 	flux.Delete(cluster.KEDAScaledObjects, "web")
 	c.AwaitField(cluster.Deployments, "web", "spec.replicas", "3")
 }

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,6 +51,7 @@ func TestReplicasOnAnInstallOfTheirOwn(t *testing.T) {
 			return c.Patch(collectors, "web?dryRun=All", `{spec: {pool: {size: 1}}}`).Get("spec.pool.size").Int() == 2
 		})
 		c.Patch(collectors, "web/scale?fieldManager=kube-controller-manager", `{spec: {replicas: 6}}`)
+		c.Helm(tools.Helm4, "upgrade", "web", c.WriteChart(collector(2, "a")+hpa(1)))
 		sizes, version := c.Record(collectors, "web", "spec.pool.size"), c.Version(collectors, "web")
 
 		c.Helm(tools.Helm4, "upgrade", "web", c.WriteChart(collector(2, "a")+hpa(1)))
@@ -68,6 +70,21 @@ func TestReplicasOnAnInstallOfTheirOwn(t *testing.T) {
 			spec := c.Patch(cluster.Deployments, "web?dryRun=All", `{spec: {replicas: 2}}`).Get("spec")
 			return spec.Get("minReadySeconds").Int() == 3 && spec.Get("replicas").Int() == 9
 		})
+	})
+
+	t.Run("nor does the second call that it causes lose the deferred count", func(t *testing.T) {
+		c := admin.For(t).NewNamespace()
+		underKEDA(c)
+		startLaterWebhook(t, c, `[{"op":"add","path":"/spec/minReadySeconds","value":3}]`)
+		c.Await("it acts", func() bool {
+			return c.Patch(cluster.Deployments, "web?dryRun=All", `{}`).Get("spec.minReadySeconds").Int() == 3
+		})
+		replace(c, asking(2))
+		version := c.Version(cluster.Deployments, "web")
+		replace(c, asking(2))
+		assert.Equal(t, version, c.Version(cluster.Deployments, "web"), "a repeat stores nothing")
+		c.Delete(cluster.KEDAScaledObjects, "web")
+		c.AwaitField(cluster.Deployments, "web", "spec.replicas", "2")
 	})
 
 	t.Run("with the watch broken, it stands aside", func(t *testing.T) {
@@ -93,8 +110,12 @@ func TestReplicasOnAnInstallOfTheirOwn(t *testing.T) {
 		c, redeployed := admin.For(t).NewNamespace(), admin.For(t).NewNamespace()
 		deferUnderKEDA(t, c, 8, 12)
 		deferUnderKEDA(t, redeployed, 8, 12)
+		upgraded := admin.For(t).NewNamespace()
+		underKEDA(upgraded)
 		syncgov.Pods[0].Stop()
 		c.Delete(cluster.KEDAScaledObjects, "web")
+		deferAsALease(upgraded, 3)
+		upgraded.Delete(cluster.KEDAScaledObjects, "web")
 		redeployed.Apply(asking(5))
 		redeployed.Delete(cluster.KEDAScaledObjects, "web")
 
@@ -102,9 +123,18 @@ func TestReplicasOnAnInstallOfTheirOwn(t *testing.T) {
 		c.AwaitField(cluster.Deployments, "web", "spec.replicas", "12")
 		c.AwaitEvent("web", "ReplicasDelivered")
 		c.Await("nobody owns the count", func() bool { return owners(c, cluster.Deployments) == "[]" })
-		awaitSettled(redeployed)
-		assert.EqualValues(t, 5, liveCount(redeployed))
+		upgraded.AwaitField(cluster.Deployments, "web", "spec.replicas", "3")
+		settlesAt(redeployed, 5)
 	})
+}
+
+// deferAsALease leaves what an earlier release made of a deploy that changed only the count.
+func deferAsALease(c *cluster.Cluster, count int) {
+	record := fmt.Sprintf(`{"version":1,"apiVersion":"apps/v1","kind":"Deployment","namespace":%q,"name":"web","uid":%s,"count":%d,"live":8,`+
+		`"at":%q,"autoscaler":"ScaledObject/web","toZero":true,"writer":"helm","owners":["keda"]}`,
+		c.Namespace, c.Get(cluster.Deployments, "web").Get("metadata.uid").Raw, count, time.Now().Format(time.RFC3339Nano))
+	c.In(cluster.ReleaseNamespace).Create(cluster.Leases, fmt.Sprintf(
+		`{metadata: {name: syncgov-deferred-%s, labels: {syncgov.io/deferredBy: syncgov}, annotations: {syncgov.io/deferred: %q}}}`, c.Namespace, record))
 }
 
 // startLaterWebhook has a webhook whose name comes after syncgov's patch the Deployments of a namespace.
@@ -122,8 +152,8 @@ func startLaterWebhook(t *testing.T, c *cluster.Cluster, patch string) {
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS13}
 	server.StartTLS()
 	t.Cleanup(server.Close)
-	c.Create(cluster.MutatingWebhooks, fmt.Sprintf(`{metadata: {name: zz-later}, webhooks: [{
-  name: later.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q, caBundle: %s},
-  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}},
+	c.Create(cluster.MutatingWebhooks, fmt.Sprintf(`{metadata: {name: zz-%[3]s}, webhooks: [{
+  name: later.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %[1]q, caBundle: %[2]s},
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[3]s}},
   rules: [{operations: [UPDATE], apiGroups: [apps], apiVersions: [v1], resources: [deployments]}]}]}`, server.URL, cluster.Encode(string(cert)), c.Namespace))
 }

@@ -21,9 +21,8 @@ type deployTool func(c *cluster.Cluster, manifest string) string
 func clientSideApply(c *cluster.Cluster, manifest string) string { return c.Apply(manifest) }
 
 func forcedApply(c *cluster.Cluster, manifest string) string {
-	flags := []string{"--server-side", "--force-conflicts", "--field-manager=kustomize-controller"}
-	c.Apply(manifest, append(flags, "--dry-run=server")...)
-	return c.Apply(manifest, flags...)
+	c.Apply(manifest, append(asFlux, "--dry-run=server")...)
+	return c.Apply(manifest, asFlux...)
 }
 
 func replace(c *cluster.Cluster, manifest string) string {
@@ -62,7 +61,9 @@ func TestNoToolMakesAnAutoscaledWorkloadDip(t *testing.T) {
 				workload := manifests.Workload{Kind: kind, Replicas: "2", Labels: managed}
 				deploy(c, workload.String())
 				autoscale(c, kind)
-				counts, before := c.Record(kind.Resource, "web", "spec.replicas"), c.Get(kind.Resource, "web")
+				counts := c.Record(kind.Resource, "web", "spec.replicas")
+				deploy(c, workload.String())
+				before := c.Get(kind.Resource, "web")
 
 				said := deploy(c, workload.String())
 				assert.Contains(t, said, "spec.replicas stays 7, not 2: HorizontalPodAutoscaler/web owns it. Use kubectl scale to override.")
@@ -207,6 +208,7 @@ func TestAReplaceStoresNothingThoughItDropsTheRevision(t *testing.T) {
 	workload := manifests.Workload{Replicas: "2", Labels: managed}.String()
 	replace(c, workload)
 	autoscale(c, manifests.Deployment)
+	replace(c, workload)
 	before := c.Patch(cluster.Deployments, "web/status?fieldManager=kube-controller-manager", `{metadata: {annotations: {deployment.kubernetes.io/revision: "1"}}}`)
 	require.Equal(t, "1", before.Get(manifests.Annotation("deployment.kubernetes.io/revision")).Str)
 	assert.Contains(t, replace(c, workload), "stays 7")

@@ -16,8 +16,7 @@
         oldObject != null && (
           {{- include "syncgov.cel.mayChangeCount" . | nindent 10 }} &&
           {{- include "syncgov.cel.managed" . | nindent 10 }} ||
-          has(oldObject.metadata.annotations) && 'syncgov.io/scaledBy' in oldObject.metadata.annotations &&
-          !object.metadata.?annotations[?'syncgov.io/scaledBy'].hasValue()) ||
+          has(oldObject.metadata.labels) && 'syncgov.io/hasDeferred' in oldObject.metadata.labels) ||
         {{- end }}
         {{ include "syncgov.cel.keeps" . }} ||
         {{- include "syncgov.cel.templateKeys" . | nindent 8 }} ||
@@ -75,20 +74,20 @@ rules:
   {{- end }}
 {{- end -}}
 
-{{/* Rules of the ClusterRole. A workload is read only after a held write or a change of its autoscaler. */}}
+{{/* Rules of the ClusterRole. Only the metadata of workloads with a deferred count is watched. */}}
 {{- define "syncgov.replicas.rbac" -}}
 {{- if .Values.replicas.enabled }}
 {{- $crds := list "scaledobjects.keda.sh" "rollouts.argoproj.io" }}
 - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
 - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [list, watch]}
-- {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get]}
+- {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch]}
 - {apiGroups: [apps], resources: [deployments/scale, statefulsets/scale], verbs: [patch]}
 - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, list, watch]}
 - {apiGroups: [argoproj.io], resources: [rollouts/scale], verbs: [patch]}
 {{- range .Values.replicas.kinds }}
 {{- $group := default "" .apiGroup }}
 {{- $crds = append $crds (printf "%s.%s" .resource $group | trimSuffix ".") }}
-- {apiGroups: [{{ quote $group }}], resources: [{{ quote .resource }}], verbs: [get]}
+- {apiGroups: [{{ quote $group }}], resources: [{{ quote .resource }}], verbs: [get, list, watch]}
 - {apiGroups: [{{ quote $group }}], resources: [{{ printf "%s/scale" .resource | quote }}], verbs: [patch]}
 {{- end }}
 - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], resourceNames: {{ uniq $crds | toJson }}, verbs: [list, watch]}

@@ -1,11 +1,11 @@
-{{- if .Values.replicas.enabled }}
+{{- if and .Values.replicas.enabled (include "syncgov.on" .) }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   {{- include "syncgov.metadata" (list $ "-replicas") | nindent 2 }}
 rules:
-  # One Lease for each deferred count. Their names are not known in advance.
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list, watch, create, patch, delete]}
+  # Earlier releases kept each deferred count in a Lease. A new leader reads them once.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

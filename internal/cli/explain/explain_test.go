@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/syncgov/syncgov/internal/cli/clitest"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
@@ -45,15 +44,10 @@ func explained(t *testing.T, c *clitest.Cluster, typed string) (string, string) 
 func TestAWorkloadWithADeferredCount(t *testing.T) {
 	c := installed(t, "mode: audit")
 	c.Label("shop", "syncgov.io/replicas: enforce, syncgov.io/storms: throttle")
-	c.PutWeb(7, "uid: web-1")
+	at := clitest.Now.Add(-3 * time.Minute)
+	record := deferral.Record{UID: "web-1", Count: 2, Live: 7, At: at, Until: at.Add(11 * time.Minute), Generation: 9}
+	c.PutWeb(7, fmt.Sprintf("uid: web-1, annotations: {syncgov.io/deferred: %q}", record.Encode()))
 	c.PutHPA("apps/v1", "Deployment", "")
-	record := deferral.Record{Version: 1, APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: "web", UID: "web-1", Count: 2, Live: 7, At: clitest.Now.Add(-3 * time.Minute)}
-	c.Fail(func(call apitest.Call) *apierrors.StatusError { // The Lease's name is the store's own business.
-		if call.Resource == apiclient.Leases && call.Name != "syncgov" {
-			c.Put(apiclient.Leases, fmt.Sprintf("{metadata: {name: %s, namespace: %s, annotations: {syncgov.io/deferred: %q}}}", call.Name, call.Namespace, record.Encode()))
-		}
-		return nil
-	})
 	for name, event := range map[string]struct{ reason, uid string }{"ours": {"ReplicasKept", "web-1"}, "foreign": {"ScalingReplicaSet", "web-1"}, "earlier": {"ReplicasKept", "web-0"}} {
 		c.Put(apiclient.Events, fmt.Sprintf(`{metadata: {name: %s, namespace: shop}, reason: %s, message: "%[1]s\e[2J", lastTimestamp: %[3]s, involvedObject: {kind: Deployment, name: web, uid: %s}}`,
 			name, event.reason, clitest.Ago(3*time.Minute), event.uid))

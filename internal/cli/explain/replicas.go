@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/syncgov/syncgov/internal/cli/inventory"
-	"github.com/syncgov/syncgov/internal/kube/scaling"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules/replicas"
+	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
 )
 
 // Replicas is what becomes of a workload's count.
@@ -56,8 +56,8 @@ func (s *subject) replicas(ctx context.Context) (*Replicas, error) {
 	if answer.Effect = effect(workload, mode); workload.Autoscaler != nil {
 		answer.Autoscaler, answer.AutoscalerState = workload.Autoscaler.String(), workload.Autoscaler.State.String()
 	}
-	answer.Deferred, err = s.deferred(ctx)
-	return answer, err
+	answer.Deferred = s.deferred(workload.Count())
+	return answer, nil
 }
 
 // effect asks the webhook's own decision what it makes of more replicas, and of fewer.
@@ -82,15 +82,11 @@ func effect(workload *inventory.Workload, mode policy.Mode) string {
 	}
 }
 
-func (s *subject) deferred(ctx context.Context) (*Deferred, error) {
-	if s.cluster.Presence == inventory.Absent {
-		return nil, nil
+// deferred leaves out a count that can no longer become due.
+func (s *subject) deferred(live int64) *Deferred {
+	record := deferral.Of(&s.Object)
+	if record == nil || record.Spent(&s.Object, live, s.now) {
+		return nil
 	}
-	record, err := scaling.ReadDeferred(ctx, s.cluster.Client, s.cluster.Config.Install, s.Ref)
-	if err != nil {
-		return nil, fmt.Errorf("reading whether a count is deferred: %w", err)
-	} else if record == nil {
-		return nil, nil
-	}
-	return &Deferred{Count: record.Count, Since: record.At, Until: record.Expires()}, nil
+	return &Deferred{Count: record.Count, Since: record.At, Until: record.Until}
 }

@@ -33,6 +33,11 @@ func (c *Client) Stream(ctx context.Context, target Target, options metav1.ListO
 	if !options.Watch { // The reflector retries a watch.
 		request.MaxRetries(listRetries)
 	}
+	if target.MetadataOnly && options.Watch {
+		request.SetHeader("Accept", acceptMetadata)
+	} else if target.MetadataOnly {
+		request.SetHeader("Accept", acceptMetadataList)
+	}
 	return request.SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
 }
 

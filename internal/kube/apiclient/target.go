@@ -47,6 +47,8 @@ type Target struct {
 	Namespace, Name, Subresource string
 	// Labels narrows a collection.
 	Labels string
+	// MetadataOnly leaves all else out of the objects of a Stream.
+	MetadataOnly bool
 	// DryRun makes a write stop short of storage.
 	DryRun bool
 }

@@ -29,7 +29,7 @@ const (
 // write creates the Event under a name that follows from the notice. When another replica or an
 // earlier leader has said the same, the name is taken and the Event stays single.
 func (r *Recorder) write(ctx context.Context, n *entry) error {
-	id, now := identify(&n.Notice), metav1.NewTime(r.clock.Now())
+	id, now := n.id, metav1.NewTime(r.clock.Now())
 	stem := strings.TrimRight(n.Object.Name[:min(len(n.Object.Name), maxNameStem)], ".-")
 	if stem == "" { // The object asked for a generated name, and was refused before it got one.
 		stem = Component

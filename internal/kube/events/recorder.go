@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -23,8 +24,9 @@ import (
 const (
 	// remembered is how many notices are known to have been sent.
 	remembered = 16384
-	// queued is how many Events may wait. Past that they are dropped, as nothing may wait for one.
-	queued = 4096
+	// maxRefBytes is more than the API server lets the names of an object take, and maxLogged bounds a log line.
+	maxRefBytes = 1024
+	maxLogged   = 4096
 	// renewAfter is well within the hour for which the API server keeps an Event by default.
 	renewAfter = 10 * time.Minute
 )
@@ -36,7 +38,7 @@ var (
 	}, []string{"reason", "mode"})
 	droppedEvents = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
 		Name: "syncgov_events_dropped_total",
-		Help: "Events that could not be written. Each is still in the log.",
+		Help: "Events that could not be written. They are still in the log, up to ten a second.",
 	})
 )
 
@@ -52,6 +54,7 @@ func identify(n *report.Notice) identity {
 // entry is a notice on its way to the API server.
 type entry struct {
 	report.Notice
+	id identity
 	// renews is true if an Event that exists already is to start its life again.
 	renews bool
 }
@@ -61,7 +64,9 @@ type Recorder struct {
 	client *apiclient.Client
 	log    logr.Logger
 	clock  clock.PassiveClock
-	events chan entry
+	queue  *queue
+	// droppedLogs bounds the log lines of the Events that find no room.
+	droppedLogs *rate.Limiter
 
 	mu   sync.Mutex
 	sent *simplelru.LRU[identity, time.Time]
@@ -75,11 +80,12 @@ func New(client *apiclient.Client, log logr.Logger, clock clock.PassiveClock) *R
 	}
 	sent, _ := simplelru.NewLRU[identity, time.Time](remembered, nil) // Fails only on a size below 1.
 	return &Recorder{
-		client: client,
-		log:    log,
-		clock:  clock,
-		events: make(chan entry, queued),
-		sent:   sent,
+		client:      client,
+		log:         log,
+		clock:       clock,
+		queue:       newQueue(),
+		droppedLogs: rate.NewLimiter(10, 1000),
+		sent:        sent,
 	}
 }
 
@@ -111,22 +117,30 @@ func (r *Recorder) isNew(n *report.Notice, after time.Duration) bool {
 	return true
 }
 
+// send keeps a bounded copy, since the notice may come of a review that anyone has made up.
 func (r *Recorder) send(n entry) {
-	r.log.Info(n.Message, "reason", n.Reason, "mode", n.Mode, "kind", n.Object.Kind, "namespace", n.Object.Namespace, "name", n.Object.Name)
-	n.Object, n.Occasion = n.Object.Clone(), strings.Clone(n.Occasion)
-	select {
-	case r.events <- n:
-	default:
+	about := n.Object
+	if len(about.APIVersion)+len(about.Kind)+len(about.Namespace)+len(about.Name)+len(about.UID) > maxRefBytes {
 		droppedEvents.Inc()
+		return
 	}
+	n.id = identify(&n.Notice)
+	n.Notice = report.Notice{Object: about.Clone(), Reason: n.Reason, Mode: n.Mode, Message: strings.Clone(report.Sanitize(n.Message, maxLogged))}
+	if !r.queue.push(&n) {
+		if droppedEvents.Inc(); !r.droppedLogs.Allow() {
+			return
+		}
+	}
+	r.log.Info(n.Message, "reason", n.Reason, "mode", n.Mode, "kind", about.Kind, "namespace", about.Namespace, "name", about.Name)
 }
 
-// Run writes Events until ctx ends.
+// Run writes Events, one at a time and at the rate of its client, until ctx ends.
 func (r *Recorder) Run(ctx context.Context) {
 	for {
 		select {
-		case n := <-r.events:
-			if err := r.write(ctx, &n); err != nil && ctx.Err() == nil {
+		case namespace := <-r.queue.turns:
+			n := r.queue.pop(namespace)
+			if err := r.write(ctx, n); err != nil && ctx.Err() == nil {
 				droppedEvents.Inc()
 				r.log.Error(err, "Cannot write an Event", "reason", n.Reason, "namespace", n.Object.Namespace, "name", n.Object.Name)
 			}

@@ -1,6 +1,8 @@
 package events
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,8 +26,8 @@ func newClock() *clocktesting.FakeClock {
 }
 
 func flush(t *testing.T, r *Recorder) {
-	for len(r.events) > 0 {
-		require.NoError(t, r.write(t.Context(), new(<-r.events)))
+	for len(r.queue.turns) > 0 {
+		require.NoError(t, r.write(t.Context(), r.queue.pop(<-r.queue.turns)))
 	}
 }
 
@@ -81,4 +83,28 @@ func TestRunWritesAnEventAboutANamelessObject(t *testing.T) {
 	server.Await("there is an Event", func() bool { return len(server.Events("ValuesKept")) > 0 })
 	event := server.List(apiclient.Events)[0]
 	assert.Equal(t, `["default","Normal","one line"]`, event.Document.Get("[metadata.namespace,type,message]").Raw)
+}
+
+func TestAFloodInOneNamespaceNeitherDropsNorDelaysAnother(t *testing.T) {
+	recorder, flood := New(nil, logr.Discard(), newClock()), fight
+	flood.Object.Namespace = "tenant"
+	for i := range 2 * queued {
+		flood.Occasion = strconv.Itoa(i)
+		recorder.Action(flood)
+	}
+	recorder.Action(fight)
+	assert.Equal(t, queuedInNamespace+1, recorder.queue.length)
+	recorder.queue.pop(<-recorder.queue.turns)
+	assert.Equal(t, fight.Object, recorder.queue.pop(<-recorder.queue.turns).Object)
+}
+
+func TestAWaitingEventIsSmall(t *testing.T) {
+	recorder, large := New(nil, logr.Discard(), newClock()), fight
+	large.Message, large.Occasion = strings.Repeat("x", 1<<20), strings.Repeat("y", 1<<20)
+	recorder.Action(large)
+	waiting := recorder.queue.pop(<-recorder.queue.turns)
+	assert.LessOrEqual(t, len(waiting.Message)+len(waiting.Occasion), maxLogged)
+	large.Object.Name = large.Message
+	recorder.Action(large)
+	assert.Zero(t, recorder.queue.length)
 }

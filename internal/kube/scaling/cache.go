@@ -13,7 +13,6 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/syncgov/syncgov/internal/config"
@@ -24,9 +23,9 @@ import (
 	"github.com/syncgov/syncgov/internal/rules/replicas"
 )
 
-// Listener hears that the autoscaler or the deferred count of a workload has changed. gone is the
-// autoscaler that no longer targets it, if that is the change.
-type Listener func(workload replicas.Target, gone *replicas.Autoscaler)
+// Listener hears that the autoscalers of a workload have changed. before is the one that has, as it
+// was, or nil for a new one. It is gone if it no longer targets the workload.
+type Listener func(workload replicas.Target, before *replicas.Autoscaler, gone bool)
 
 type watch interface {
 	Run(context.Context)
@@ -39,11 +38,12 @@ type watch interface {
 type Cache struct {
 	Autoscalers replicas.Index
 	Kinds       replicas.Kinds
-	Deferrals   *Deferrals
 
 	// watches starts with one for each ScalerKind that is an object, in their order.
-	watches  []watch
-	listener atomic.Pointer[Listener]
+	watches      []watch
+	listener     atomic.Pointer[Listener]
+	log          logr.Logger
+	kindsChanged informer.Signal
 }
 
 // shared holds the Cache of each manager that has not stopped.
@@ -60,7 +60,7 @@ func On(mgr manager.Manager, cfg *config.Config) (*Cache, error) {
 		manager  manager.Manager
 		settings string
 	}{mgr, fmt.Sprint(cfg.Install, cfg.Selector, cfg.Replicas.Kinds)}
-	fresh := New(client, cfg, mgr.GetLogger().WithName("scaling"), clock.RealClock{})
+	fresh := New(client, cfg, mgr.GetLogger().WithName("scaling"))
 	if stored, found := shared.LoadOrStore(key, fresh); found {
 		return stored.(*Cache), nil
 	}
@@ -71,9 +71,8 @@ func On(mgr manager.Manager, cfg *config.Config) (*Cache, error) {
 }
 
 // New returns an empty Cache, which Run fills.
-func New(client *apiclient.Client, cfg *config.Config, log logr.Logger, clock clock.PassiveClock) *Cache {
-	c := new(Cache)
-	c.Deferrals = newDeferrals(client, cfg.Install, log, clock, func(workload replicas.Target) { c.notify(workload, nil) })
+func New(client *apiclient.Client, cfg *config.Config, log logr.Logger) *Cache {
+	c := &Cache{log: log, kindsChanged: informer.NewSignal()}
 	for _, resource := range []apiclient.Resource{
 		replicas.HPA: apiclient.HPAs, replicas.ScaledObject: apiclient.ScaledObjects, replicas.Rollout: apiclient.Rollouts,
 	} {
@@ -103,16 +102,17 @@ func (c *Cache) addKind(client *apiclient.Client, resource schema.GroupResource)
 			if versions == nil {
 				versions = new([]replicas.Workload)
 			} else if len(*versions) == 0 {
-				c.Deferrals.log.Error(errors.New("it is not namespaced, or has no /scale"), "Cannot protect a kind in replicas.kinds", "resource", resource.String())
+				c.log.Error(errors.New("it is not namespaced, or has no /scale"), "Cannot protect a kind in replicas.kinds", "resource", resource.String())
 			}
 			c.Kinds.Define(resource, *versions...)
+			c.kindsChanged.Raise()
 		},
 	}))
 }
 
-// Run follows the cluster, and stores deferred counts, until ctx ends.
+// Run follows the cluster until ctx ends.
 func (c *Cache) Run(ctx context.Context) {
-	loops := []runnable.Loop{c.Deferrals.leases.Run, c.Deferrals.run}
+	var loops []runnable.Loop
 	for _, each := range c.watches {
 		loops = append(loops, each.Run)
 	}
@@ -149,12 +149,6 @@ func (c *Cache) AllCurrent() bool {
 // Listen sets the one Listener, which must not wait.
 func (c *Cache) Listen(listener Listener) { c.listener.Store(&listener) }
 
-func (c *Cache) notify(workload replicas.Target, gone *replicas.Autoscaler) {
-	if listener := c.listener.Load(); listener != nil {
-		(*listener)(workload, gone)
-	}
-}
-
 func (c *Cache) autoscalerChanged(_ types.NamespacedName, before, after *replicas.Autoscaler) {
 	c.Autoscalers.Replace(before, after)
 	if before != nil && before.Leaving {
@@ -165,18 +159,19 @@ func (c *Cache) autoscalerChanged(_ types.NamespacedName, before, after *replica
 	}
 	stays := before != nil && after != nil && before.Target == after.Target
 	if before != nil && !stays {
-		c.changed(before.Target, before)
+		c.notify(before.Target, before, true)
+		before = nil
 	}
 	// An HPA writes its status all the time, and nearly always to no effect here.
 	if after != nil && (!stays || before.State != after.State || before.ToZero != after.ToZero) {
-		c.changed(after.Target, nil)
+		c.notify(after.Target, before, false)
 	}
 }
 
-func (c *Cache) changed(workload replicas.Target, gone *replicas.Autoscaler) {
-	if kind, protected := c.Kinds.OfKind(workload.GroupKind); protected {
+func (c *Cache) notify(workload replicas.Target, before *replicas.Autoscaler, gone bool) {
+	kind, protected := c.Kinds.OfKind(workload.GroupKind)
+	if listener := c.listener.Load(); listener != nil && protected {
 		workload.GroupKind = kind.Kind
-		c.Deferrals.promoteDryRun(workload)
-		c.notify(workload, gone)
+		(*listener)(workload, before, gone)
 	}
 }

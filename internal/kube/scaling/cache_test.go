@@ -2,16 +2,13 @@ package scaling
 
 import (
 	"fmt"
-	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	testclock "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -27,6 +24,9 @@ import (
 
 const hpa = `{metadata: {namespace: shop, name: web}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}`
 
+const collectorCRD = `{metadata: {name: collectors.example.com}, spec: {group: example.com, scope: Namespaced,
+  names: {kind: Collector, plural: collectors}, versions: [{name: v1, served: true, subresources: {scale: {specReplicasPath: .spec.size}}}]}}`
+
 var (
 	noon   = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	webRef = object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: "web", UID: "u1"}
@@ -41,7 +41,7 @@ func settings(t *testing.T) *config.Config {
 
 // start runs the cache of one more replica.
 func start(t *testing.T, server *apitest.Server) *Cache {
-	cache := New(server.Client, settings(t), logr.Discard(), testclock.NewFakePassiveClock(noon))
+	cache := New(server.Client, settings(t), logr.Discard())
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() { cache.Run(t.Context()) })
@@ -49,66 +49,34 @@ func start(t *testing.T, server *apitest.Server) *Cache {
 	return cache
 }
 
-func asking(count int64, at time.Time) *deferral.Record {
-	record := deferral.For(webRef, deferral.Defer)
-	record.Count, record.At = count, at
-	return record
-}
+func TestTheWatchShowsEachNewRecordAndWhenItsWorkloadLastChanged(t *testing.T) {
+	server, heard, clock := apitest.New(t), make(chan replicas.Target, 10), testclock.NewFakePassiveClock(noon)
+	deferrals := NewDeferrals(server.Client, start(t, server), clock, func(workload replicas.Target) { heard <- workload })
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() { deferrals.Run(t.Context()) })
+	withRecord := fmt.Sprintf(`{metadata: {namespace: shop, name: web, uid: u1, generation: 1, labels: {syncgov.io/hasDeferred: "true"},
+  annotations: {syncgov.io/deferred: %q}}}`, deferral.Record{Count: 3, UID: "u1", At: noon}.Encode())
+	server.Put(apiclient.Deployments, withRecord)
+	assert.Equal(t, web, <-heard)
 
-func TestEveryReplicaLearnsOfADeferredCountAndOfItsEnd(t *testing.T) {
-	server := apitest.New(t)
-	first := start(t, server)
-	<-first.Deferrals.Save(asking(3, noon))
-	stored, err := ReadDeferred(t.Context(), server.Client, settings(t).Install, webRef)
-	require.NoError(t, err)
-	assert.Equal(t, asking(3, noon), stored)
+	clock.SetTime(noon.Add(time.Minute))
+	at := apiclient.Deployments.Named("shop", "web")
+	server.Patch(at, `metadata: {generation: 2}`)
+	server.Await("it is seen to change", func() bool { return deferrals.Get(web).Now == 2 })
+	assert.Equal(t, clock.Now(), deferrals.Get(web).Since)
+	server.Patch(at, `metadata: {labels: null}`)
+	server.Await("it is gone", func() bool { return deferrals.Get(web).Record == nil })
 
-	second := start(t, server)
-	server.Await("the second knows", func() bool { return slices.Contains(second.Deferrals.Workloads(), web) })
-	<-second.Deferrals.Remove(asking(2, noon.Add(-time.Second)))
-	assert.Len(t, server.List(apiclient.Leases), 1, "an earlier record does not take a later one with it")
-	<-second.Deferrals.Remove(second.Deferrals.Get(web))
-	server.Await("the first knows", func() bool { return first.Deferrals.Get(web) == nil })
-	stored, err = ReadDeferred(t.Context(), server.Client, settings(t).Install, webRef)
-	require.NoError(t, err)
-	assert.Nil(t, stored)
-}
-
-func TestALeaseThatCannotBeWrittenIsTriedAgain(t *testing.T) {
-	server := apitest.New(t)
-	cache := start(t, server)
-	var tries atomic.Int64
-	server.Fail(func(call apitest.Call) *apierrors.StatusError {
-		if call.IsWrite() && tries.Add(1) <= 2 {
-			return apierrors.NewServiceUnavailable("away")
-		}
-		return nil
-	})
-	<-cache.Deferrals.Save(asking(3, noon))
-	assert.NotNil(t, cache.Deferrals.Get(web))
-	server.Await("it is stored", func() bool { return len(server.List(apiclient.Leases)) == 1 })
-}
-
-func TestADryRunIsSavedOnlyIfItsAutoscalerChangesSoon(t *testing.T) {
-	for age, saved := range map[time.Duration]bool{time.Second: true, 2 * time.Minute: false} {
-		server := apitest.New(t)
-		server.Put(apiclient.HPAs, hpa)
-		cache := start(t, server)
-		var gone atomic.Bool
-		cache.Listen(func(_ replicas.Target, scaler *replicas.Autoscaler) { gone.CompareAndSwap(false, scaler != nil) })
-		cache.Deferrals.NoteDryRun(asking(3, noon.Add(-age)))
-		assert.Nil(t, cache.Deferrals.Get(web))
-
-		server.Delete(apiclient.HPAs.Named("shop", "web"))
-		server.Await("the HPA is seen to go", gone.Load)
-		assert.Equal(t, saved, cache.Deferrals.Get(web) != nil)
-	}
+	server.Put(apiclient.Resource{Group: "example.com", Version: "v1", Resource: "collectors"}, withRecord)
+	server.Put(apiclient.CRDs, collectorCRD)
+	assert.Equal(t, "Collector", (<-heard).Kind, "a kind is watched once its CRD comes")
 }
 
 func TestTheListenerHearsOnlyOfWhatMatters(t *testing.T) {
 	server, heard := apitest.New(t), make(chan string, 10)
-	start(t, server).Listen(func(workload replicas.Target, gone *replicas.Autoscaler) {
-		heard <- fmt.Sprint(workload.Name, " ", gone != nil)
+	start(t, server).Listen(func(workload replicas.Target, _ *replicas.Autoscaler, gone bool) {
+		heard <- fmt.Sprint(workload.Name, " ", gone)
 	})
 	server.Put(apiclient.HPAs, hpa)
 	for _, patch := range []string{
@@ -132,8 +100,7 @@ func TestAKindComesAndGoesWithItsCRD(t *testing.T) {
 		return found
 	}
 	assert.True(t, known("apps", "ReplicaSet"))
-	server.Put(apiclient.CRDs, `{metadata: {name: collectors.example.com}, spec: {group: example.com, scope: Namespaced,
-  names: {kind: Collector, plural: collectors}, versions: [{name: v1, served: true, subresources: {scale: {specReplicasPath: .spec.size}}}]}}`)
+	server.Put(apiclient.CRDs, collectorCRD)
 	server.Await("it is known", func() bool { return known("example.com", "Collector") })
 	server.Delete(apiclient.CRDs.Named("", "collectors.example.com"))
 	server.Await("it is gone", func() bool { return !known("example.com", "Collector") })

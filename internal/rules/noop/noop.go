@@ -12,21 +12,23 @@ import (
 // Restore undoes the bookkeeping of a write, so that the API server stores nothing and no watch fires.
 // It comes last on its route, since only all the earlier rules together can tell that nothing is left.
 func Restore(req *rules.Request) (result rules.Result) {
-	if undo(req, &result.Patch) && len(req.Before.Entries) > 0 && len(req.After.Entries) > 0 {
+	if undo(req, nil, &result.Patch) && len(req.Before.Entries) > 0 && len(req.After.Entries) > 0 {
 		// The API server changes managedFields before admission.
 		result.Patch.Replace(object.ManagedFieldsAt, req.Before.ManagedFields.Raw)
 	}
 	return result
 }
 
-// Undone says whether the rules so far have put back all that a write changes.
-func Undone(req *rules.Request) bool { return undo(req, new(rawjson.Patch)) }
+// Undone says whether the rules so far have put back all that a write changes, outside the places given.
+func Undone(req *rules.Request, outside ...rawjson.Pointer) bool {
+	return undo(req, outside, new(rawjson.Patch))
+}
 
-func undo(req *rules.Request, patch *rawjson.Patch) bool {
-	if len(req.Restored.Values) == 0 {
+func undo(req *rules.Request, outside []rawjson.Pointer, patch *rawjson.Patch) bool {
+	if len(req.Restored.Values)+len(outside) == 0 || req.Restored.Adds {
 		return false
 	}
-	restored := slices.Concat(req.Restored.Values, dropEmptyMaps(req, patch), keepRevision(req, patch))
+	restored := slices.Concat(req.Restored.Values, outside, dropEmptyMaps(req, patch), keepRevision(req, patch))
 	return sameObject(req, restored) && sameClaims(req)
 }
 

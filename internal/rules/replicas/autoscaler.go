@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -74,6 +75,9 @@ type Autoscaler struct {
 
 	Kind  ScalerKind
 	State State
+	// Active is true once its controller has said that it scales, and Minimum is the count that it then upholds.
+	Active  bool
+	Minimum int32
 	// ToZero is true if it may itself take the workload to 0.
 	ToZero bool
 	// Leaving is true while a finalizer holds up its deletion. It owns nothing any more.
@@ -95,7 +99,7 @@ func (a *Autoscaler) Enforced(scope policy.Scope, feature policy.Feature) bool {
 }
 
 // DecodeAutoscaler copies the view out of an HPA, a ScaledObject or a Rollout. It is nil for a
-// Rollout that scales no Deployment down.
+// Rollout that scales no Deployment down, and for one that names no possible workload.
 func DecodeAutoscaler(o *object.Object, selector labels.Selector) *Autoscaler {
 	scaler := Autoscaler{Leaving: o.Deleting, Selected: selector.Matches(o.Labels), ByArgoCD: argocd.Deployed(o)}
 	reference := o.Spec.Get("scaleTargetRef")
@@ -111,8 +115,16 @@ func DecodeAutoscaler(o *object.Object, selector labels.Selector) *Autoscaler {
 	case ScaledObject.String():
 		target.APIVersion, target.Kind = cmp.Or(target.APIVersion, "apps/v1"), cmp.Or(target.Kind, "Deployment")
 		scaler.Kind, scaler.State, scaler.ToZero = ScaledObject, stateOfKEDA(o), true
+		scaler.Active = condition(o, "Ready").Get("status").Str == "True"
 	default:
 		scaler.State, scaler.ToZero = stateOfHPA(o), o.Spec.Get("minReplicas").Raw == "0"
+		scaler.Active = condition(o, "ScalingActive").Get("status").Str == "True"
+		if condition(o, "AbleToScale").Get("status").Str == "True" { // That takes no metrics.
+			scaler.Minimum = int32(o.Spec.Get("minReplicas").Num)
+		}
+	}
+	if target.Name == "" || len(content.IsPathSegmentName(target.Name)) > 0 { // Nothing checks the name in a custom resource.
+		return nil
 	}
 	target.Namespace, target.Kind = o.Namespace, properKind(target.Kind)
 	scaler.Target, scaler.Labels = TargetOf(target.Clone()), o.Labels.Clone(policy.Prefix)
@@ -132,10 +144,14 @@ func properKind(written string) string {
 	return written
 }
 
+func condition(o *object.Object, conditionType string) rawjson.Value {
+	return o.Status.Get(`conditions.#(type=="` + conditionType + `")`)
+}
+
 // falseCondition returns the condition of a type, if its status is False.
 func falseCondition(o *object.Object, conditionType string) rawjson.Value {
-	if condition := o.Status.Get(`conditions.#(type=="` + conditionType + `")`); condition.Get("status").Str == "False" {
-		return condition
+	if found := condition(o, conditionType); found.Get("status").Str == "False" {
+		return found
 	}
 	return rawjson.Value{}
 }

@@ -39,6 +39,12 @@ func (w Write) Keep() bool {
 	}
 }
 
+// contested is true for fewer replicas than the autoscaler would put up with. Without syncgov, it
+// would have raised them again within a minute, which it gives no sign of while its count is kept.
+func (w Write) contested() bool {
+	return w.Wanted < w.Live && (w.Owner.Active && w.Owner.State == Working || w.Wanted < int64(w.Owner.Minimum))
+}
+
 // messages explains a kept write, as enforced and as audited.
 func (w Write) messages(field Field) (enforced, audited string) {
 	var cause string

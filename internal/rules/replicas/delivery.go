@@ -5,16 +5,9 @@ import (
 	"time"
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/object"
-	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
-)
-
-const (
-	// longestRequest is how long the API server may take over a write.
-	longestRequest = time.Minute
-	// lateRaise is how long more replicas are still delivered when nobody saw the autoscaler go.
-	lateRaise = 24 * time.Hour
 )
 
 // Verdict is what a deferred count needs now.
@@ -22,15 +15,13 @@ type Verdict int
 
 // The verdicts.
 const (
-	// StillHeld means that the reason for holding the count stands, and the deploy may go on.
+	// StillHeld means that the reason for holding the count stands.
 	StillHeld Verdict = iota
-	// Unconfirmed means that the held write may still be on its way to storage.
-	Unconfirmed
 	// Due means that the count is to be set.
 	Due
-	// Settled means that the workload has the count, or that someone has chosen another since.
+	// Settled means that the workload has the count, or has been given another since.
 	Settled
-	// Lapsed means that the count is too old to deliver, or that its write was refused.
+	// Lapsed means that the autoscaler outlasted the deploy.
 	Lapsed
 )
 
@@ -41,54 +32,47 @@ type Deferred struct {
 	Workload *object.Object
 	// Holder is nil when nothing owns the count.
 	Holder *Autoscaler
+	// FreedAt is when the autoscaler went, paused or broke. If Unseen, that was while syncgov was
+	// down, and FreedAt is the earliest that it can have been.
+	FreedAt time.Time
+	Unseen  bool
+	// LeftByScaler is true if the workload is as an autoscaler that scales to 0 was just seen to leave it.
+	LeftByScaler bool
 	// InOperation is true when the operation of Argo CD that made the write is not over.
 	InOperation bool
 }
 
-// Judge delivers a count as soon as a write of it would pass, as long as that is still the same deploy.
+// Judge delivers a count only if a cluster without syncgov would have it now. There, an autoscaler
+// that acts after the deploy overwrites it. The one exception is a workload that would stay at 0.
 func (d Deferred) Judge(now time.Time) Verdict {
 	record, live := d.Record, d.Field.Count(d.Workload)
-	if d.Workload.UID != record.UID || live == record.Count || d.superseded(live) {
+	stranded := live == 0 && record.ToZero && d.LeftByScaler
+	switch age := now.Sub(record.At); {
+	case live == record.Count || record.Overtaken(d.Workload, live) && !stranded:
 		return Settled
-	}
-	sameDeploy, age := now.Before(record.Expires()) || d.InOperation, now.Sub(record.At)
-	switch held := (Write{Live: live, Wanted: record.Count, Owner: d.Holder}).Keep(); {
-	case held && sameDeploy:
+	case Write{Live: live, Wanted: record.Count, Owner: d.Holder}.Keep():
 		return StillHeld
-	case held:
-		return Lapsed
-	case live > 0 && !accepted(record, d.Workload): // At 0, a doubt must not cost an outage.
-		if age < longestRequest {
-			return Unconfirmed
-		}
-		return Lapsed
-	// A record outlives its deploy only while syncgov is down, so the autoscaler may have gone in time.
-	case sameDeploy || record.Count > live && age < lateRaise:
+	// Flux asks for its count on every reconcile, though only its first request is stored.
+	case d.InOperation || stranded && fieldmanager.Is(record.Writer, fieldmanager.DryRunsFirst):
+		return Due
+	case d.FreedAt.Before(record.Until) && (age < deferral.Window || d.Unseen && record.Count > live && age < deferral.LongestDelay):
 		return Due
 	default:
 		return Lapsed
 	}
 }
 
-// superseded says whether a person or a later deploy has had a say since the held write. It goes by
-// the workload alone, as neither need have passed through the webhook.
-func (d Deferred) superseded(live int64) bool {
-	record, owners := d.Record, d.Field.owners(d.Workload.Entries)
-	if record.WrittenAt != "" && lastWrite(d.Workload.Entries, record.Writer) > record.WrittenAt ||
-		record.LastApplied && accepted(record, d.Workload) && d.Workload.Annotations.Has(object.LastApplied) && !lastAppliedIs(d.Field, d.Workload, record.Count) {
-		return true
+// FromLease gives the count that an earlier release has deferred for a workload, or nil.
+func (f Field) FromLease(lease *deferral.Lease, workload *object.Object) *deferral.Record {
+	if applied := f.LastApplied(workload); lease.LastApplied && workload.Annotations.Has(object.LastApplied) && (!applied.Exists() || applied.Int() != lease.Count) {
+		return nil
 	}
-	if len(owners) == 0 { // As after any 0 through /scale.
-		return live != record.Live && !record.ToZero
-	}
-	scaledBy := policy.ScaledBy(d.Workload.Annotations)
-	return slices.ContainsFunc(owners, func(owner object.ManagedFieldsEntry) bool {
-		if isAutoscaler(owner.Name) || slices.Contains(scaledBy, owner.Name) {
-			return false
+	for _, owner := range f.owners(workload.Entries) {
+		if !slices.Contains(lease.Owners, owner.Name) && !fieldmanager.Is(owner.Name, fieldmanager.Autoscales) {
+			return nil // A person or another tool has had a say since.
 		}
-		// The hook on /scale leaves Helm 4 the owner of what an autoscaler sets.
-		return !slices.Contains(record.Owners, owner.Name) || live != record.Live && (owner.Manager != HelmApplier || live == 0 && !record.ToZero)
-	})
+	}
+	return lease.Record(workload)
 }
 
 // InOperation says whether an Application's operation made a held write, and is running or has only just ended.

@@ -7,52 +7,67 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
 	"github.com/syncgov/syncgov/internal/rules/ruletest"
 )
 
 func TestJudge(t *testing.T) {
 	const late = time.Hour
-	asks := func(count int) deployment { return deployment{count: count, owner: "helm"} }
-	applies := deployment{count: 2, owner: "kubectl", annotations: lastApplied(`"replicas":2`)}
-	helm4, changes := deployment{count: 2, owner: "helm/apply"}, deployment{count: 2, owner: "helm", image: "new"}
-	working, failing := &Autoscaler{}, &Autoscaler{State: Failing}
+	fewer, more := deferral.Record{Count: 2, Live: 7}, deferral.Record{Count: 12, Live: 7}
+	byKEDA, byFlux := deferral.Record{Count: 2, Live: 7, ToZero: true}, deferral.Record{Count: 2, ToZero: true, Writer: "kustomize-controller"}
+	failing, moved := &Autoscaler{State: Failing}, deployment{generation: 2}
 	for name, test := range map[string]struct {
-		write, now deployment
-		holder     *Autoscaler
-		age        time.Duration
-		want       Verdict
+		record       deferral.Record
+		now          deployment
+		facts        Deferred
+		freedAt, age time.Duration
+		want         Verdict
 	}{
-		"the autoscaler stands":            {asks(2), atSeven, working, 0, StillHeld},
-		"and outlasts the deploy":          {asks(2), atSeven, working, late, Lapsed},
-		"it goes":                          {asks(2), atSeven, nil, deferral.Window, Due},
-		"it goes much later":               {asks(2), atSeven, nil, late, Lapsed},
-		"it went while we were down, more": {asks(12), atSeven, nil, late, Due},
-		"for weeks":                        {asks(12), atSeven, nil, 500 * time.Hour, Lapsed},
-		"it breaks, more":                  {asks(12), atSeven, failing, 0, Due},
-		"it breaks, fewer":                 {asks(2), atSeven, failing, 0, StillHeld},
-		"it scales, and goes":              {asks(2), deployment{count: 9, owner: atSeven.owner}, nil, 0, Due},
-		"the same under Helm 4":            {helm4, deployment{count: 9, owner: helm4.owner}, nil, 0, Due},
-		"the count is there":               {asks(2), deployment{count: 2, owner: atSeven.owner}, nil, 0, Settled},
-		"a person scales":                  {asks(2), deployment{count: 6, owner: "kubectl/scale"}, nil, 0, Settled},
-		"to 0":                             {asks(2), deployment{}, nil, 0, Settled},
-		"to 0 under Helm 4":                {helm4, deployment{owner: helm4.owner}, nil, 0, Settled},
-		"another tool deploys":             {asks(2), deployment{count: 5, owner: "flux/apply"}, nil, 0, Settled},
-		"Helm 4 deploys the live count":    {helm4, deployment{count: 7, owner: helm4.owner, second: 1}, nil, 0, Settled},
-		"kubectl does":                     {applies, deployment{count: 7, owner: atSeven.owner, annotations: lastApplied(`"replicas":7`)}, nil, 0, Settled},
-		"the write is not stored yet":      {changes, atSeven, nil, time.Second, Unconfirmed},
-		"it was refused":                   {changes, atSeven, nil, 2 * time.Minute, Lapsed},
-		"it is stored":                     {changes, deployment{count: 7, generation: 2, owner: atSeven.owner}, nil, 0, Due},
+		"the autoscaler stands":            {fewer, atSeven, Deferred{Holder: &Autoscaler{}}, 0, 0, StillHeld},
+		"it goes":                          {fewer, atSeven, Deferred{}, 10 * time.Minute, 10 * time.Minute, Due},
+		"it goes much later":               {more, atSeven, Deferred{}, late, late, Lapsed},
+		"in the same operation":            {fewer, atSeven, Deferred{InOperation: true}, late, late, Due},
+		"it went while we were down":       {fewer, atSeven, Deferred{Unseen: true}, 0, 5 * time.Minute, Due},
+		"for long":                         {fewer, atSeven, Deferred{Unseen: true}, 0, late, Lapsed},
+		"for long, more":                   {more, atSeven, Deferred{Unseen: true}, 0, late, Due},
+		"for weeks":                        {more, atSeven, Deferred{Unseen: true}, 0, 500 * time.Hour, Lapsed},
+		"we went down after the deploy":    {more, atSeven, Deferred{Unseen: true}, late, late, Lapsed},
+		"it breaks, more":                  {more, atSeven, Deferred{Holder: failing}, 0, 0, Due},
+		"it breaks, fewer":                 {fewer, atSeven, Deferred{Holder: failing}, 0, 0, StillHeld},
+		"it scales, and goes":              {fewer, deployment{count: 70, generation: 2}, Deferred{InOperation: true}, 0, 0, Settled},
+		"there and back":                   {fewer, deployment{count: 7, generation: 3}, Deferred{}, 0, 0, Settled},
+		"the count is there":               {fewer, deployment{count: 2}, Deferred{}, 0, 0, Settled},
+		"KEDA leaves it at 0":              {byKEDA, moved, Deferred{LeftByScaler: true}, 0, 0, Due},
+		"much later":                       {byKEDA, moved, Deferred{LeftByScaler: true}, late, late, Lapsed},
+		"but Flux has asked all along":     {byFlux, moved, Deferred{LeftByScaler: true}, late, late, Due},
+		"a person's 0, after KEDA":         {byKEDA, moved, Deferred{}, 0, 0, Settled},
+		"a person's 0, which an HPA obeys": {fewer, moved, Deferred{LeftByScaler: true}, 0, 0, Settled},
 	} {
-		f := newFixture(t, HPA)
-		req := f.request(atSeven, test.write)
-		_, result := f.outcome(req)
-		f.Complete(req, result.Deferral)
-		deferred := Deferred{Record: result.Deferral.Clone(), Field: SpecReplicas, Workload: new(ruletest.Object(t, test.now.String())), Holder: test.holder}
+		test.record.At, test.record.Until, test.record.Generation = noon, noon.Add(deferral.Window), 1
+		deferred := test.facts
+		deferred.Record, deferred.Field, deferred.Workload, deferred.FreedAt = &test.record, SpecReplicas, new(ruletest.Object(t, test.now.String())), noon.Add(test.freedAt)
 		assert.Equal(t, test.want, deferred.Judge(noon.Add(test.age)), name)
+	}
+}
 
-		deferred.Workload.UID = "recreated"
-		assert.Equal(t, Settled, deferred.Judge(noon), name)
+func TestALeaseCountsOnlyIfItsWriteWasStoredAndIsTheLast(t *testing.T) {
+	lease := deferral.Lease{
+		Ref: object.Ref{UID: "u1"}, Count: 2, Live: 7, Generation: 1, LastApplied: true,
+		Writer: "helm", WrittenAt: noon.Format(time.RFC3339), Owners: []string{"helm"},
+	}
+	for name, test := range map[string]struct {
+		now  deployment
+		owed bool
+	}{
+		"stored":            {deployment{generation: 2, owner: "helm/apply"}, true},
+		"the HPA owns it":   {deployment{generation: 2, owner: atSeven.owner, annotations: lastApplied(`"replicas":2`)}, true},
+		"refused":           {deployment{generation: 1, owner: "helm/apply"}, false},
+		"deployed again":    {deployment{generation: 3, owner: "helm/apply", second: 1}, false},
+		"applied again":     {deployment{generation: 3, annotations: lastApplied(`"replicas":7`)}, false},
+		"a person's choice": {deployment{generation: 3, owner: "kubectl/scale"}, false},
+	} {
+		assert.Equal(t, test.owed, SpecReplicas.FromLease(&lease, new(ruletest.Object(t, test.now.String()))) != nil, name)
 	}
 }
 

@@ -95,6 +95,19 @@ func (k *Kinds) OfKind(kind schema.GroupKind) (Workload, bool) {
 	return k.first(func(w *Workload) bool { return w.Kind.Group == kind.Group && strings.EqualFold(w.Kind.Kind, kind.Kind) })
 }
 
+// Preferred lists each kind once, in its preferred version.
+func (k *Kinds) Preferred() []Workload {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	var kinds []Workload
+	for _, kind := range slices.Concat(Workloads, k.added) {
+		if _, listed := find(kinds, kind.Resource.GroupResource()); !listed {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
 func (k *Kinds) first(matches func(*Workload) bool) (Workload, bool) {
 	k.mu.RLock()
 	defer k.mu.RUnlock()

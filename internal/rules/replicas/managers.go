@@ -5,43 +5,30 @@ import (
 	"strings"
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
-	"github.com/syncgov/syncgov/internal/gitops/helm"
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
-// Field managers.
-const (
-	// OwnManager is the one under which the governor writes to /scale.
-	OwnManager = "syncgov"
-	// hpaManager is the HPA controller's on most clusters.
-	hpaManager  = "kube-controller-manager"
-	kedaManager = "keda"
-	fluxManager = "kustomize-controller"
-)
+// OwnManager is the field manager under which the governor writes to /scale.
+const OwnManager = "syncgov"
 
 // HelmApplier is how Helm 4 appears in managedFields.
-var HelmApplier = object.Manager{Name: helm.FieldManager, Applies: true}
-
-func isKubectl(manager string) bool { return strings.HasPrefix(manager, "kubectl") }
-
-func isAutoscaler(manager string) bool {
-	return manager == hpaManager || strings.HasPrefix(manager, kedaManager)
-}
+var HelmApplier = object.Manager{Name: fieldmanager.Helm, Applies: true}
 
 func isDeployTool(manager string) bool {
-	return isKubectl(manager) || strings.HasPrefix(manager, helm.FieldManager) || manager == argocd.FieldManager || manager == fluxManager
+	return fieldmanager.Is(manager, fieldmanager.Deploys|fieldmanager.Kubectl)
 }
 
 // isScalersClaim is true for an entry that came through /scale, and not from a person.
 func isScalersClaim(entry object.ManagedFieldsEntry) bool {
-	return entry.Subresource == "scale" && !isKubectl(entry.Name)
+	return entry.Subresource == "scale" && !fieldmanager.Is(entry.Name, fieldmanager.Kubectl)
 }
 
 // Difference describes a kept count to Argo CD, by the field managers that scale the workload.
 func (f Field) Difference(workload *object.Object) argocd.Difference {
-	managers := []string{hpaManager}
+	managers := []string{fieldmanager.HPA}
 	add := func(manager string) {
 		if manager != OwnManager && !slices.Contains(managers, manager) {
 			managers = append(managers, strings.Clone(manager))
@@ -62,8 +49,8 @@ func (f Field) Difference(workload *object.Object) argocd.Difference {
 // or after kubectl scale, it does not own the field, and only a pointer makes Argo CD overlook it.
 func (f Field) KeptDifference(workload *object.Object, owner *Autoscaler) argocd.Difference {
 	difference := f.Difference(workload)
-	if owner.Kind == ScaledObject && !slices.Contains(difference.Managers, kedaManager) { // It takes turns with its HPA.
-		difference.Managers = append(difference.Managers, kedaManager)
+	if owner.Kind == ScaledObject && !slices.Contains(difference.Managers, fieldmanager.KEDA) { // It takes turns with its HPA.
+		difference.Managers = append(difference.Managers, fieldmanager.KEDA)
 	}
 	if !slices.ContainsFunc(f.owners(workload.Entries), func(entry object.ManagedFieldsEntry) bool { return slices.Contains(difference.Managers, entry.Name) }) {
 		difference.Managers = nil

@@ -2,64 +2,113 @@ package replicas
 
 import (
 	"slices"
+	"time"
 
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/object"
-	"github.com/syncgov/syncgov/internal/rawjson"
+	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules"
 	"github.com/syncgov/syncgov/internal/rules/noop"
 	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
 )
 
-// Observe takes note of a held write that is no dry run, and says whether its record must take the
-// place of the stored one, which may be nil. Mostly a repeated write need not.
-func (r *Rule) Observe(req *rules.Request, next, stored *deferral.Record) bool {
-	r.spins.observe(req, next.Writer, next.At)
-	if stored != nil && stillTells(stored, req, next) {
+// Record decides which deferred count a write leaves on its workload. It follows Keep on the route.
+func (r *Rule) Record(req *rules.Request) (result rules.Result) {
+	kind, isWorkload := r.Kinds.Of(req.Resource, req.After.APIVersion)
+	if !isWorkload || !req.IsUpdate() || req.Deferred == nil && !hasRecord(&req.Before) && !hasRecord(&req.After) {
+		return result
+	}
+	write := recordedWrite{Request: req, field: kind.Field, stored: deferral.Of(&req.Before), now: r.clock.Now()}
+	next := write.stored
+	// To most tools, a dry run that changed the record would show drift. Flux has to see it, or it would not apply.
+	if !req.DryRun || fieldmanager.Is(req.FieldManager, fieldmanager.DryRunsFirst) {
+		next = r.next(write)
+	}
+	write.patch(next, &result)
+	return result
+}
+
+// recordedWrite is an update of a workload that has a deferred count, or gets one.
+type recordedWrite struct {
+	*rules.Request
+	field Field
+	// stored is nil if the workload has none yet.
+	stored *deferral.Record
+	now    time.Time
+}
+
+// next returns the stored record itself wherever that will do, so that the write need not be stored for it.
+func (r *Rule) next(w recordedWrite) *deferral.Record {
+	held, stored, live, wanted := w.Deferred, w.stored, w.field.Count(&w.Before), w.field.Count(&w.After)
+	if held == nil && live == wanted && w.secondCall() {
+		if held = deferral.In(w.After.Annotations, w.Before.UID); held == nil {
+			return nil
+		} else if stored != nil && held.At.Equal(stored.At) {
+			held = nil
+		}
+	}
+	switch {
+	case held != nil:
+		return r.afterHold(w, held)
+	case stored == nil || spinning(stored, w.now):
+		return stored
+	case live != wanted:
+		if wanted == 0 && slices.Contains(policy.ScaledBy(w.After.Annotations), w.WriterManager()) {
+			return stored // As when a scaler writes through /scale.
+		}
+		return nil
+	case w.redeploys():
+		return nil
+	case stored.Spent(&w.Before, live, w.now):
+		if w.DryRun || w.changesNothing() && hasRecord(&w.After) {
+			return stored
+		}
+		return nil
+	case w.DryRun || w.changesNothing() || stored.Overtaken(&w.Before, live) && !w.handsBack():
+		return stored
+	}
+	// The write leaves the count alone, so the generation that it adds is no sign of scaling.
+	carried := *stored
+	carried.Live, carried.Generation = live, w.Before.Generation+1
+	return &carried
+}
+
+func (r *Rule) afterHold(w recordedWrite, held *deferral.Record) *deferral.Record {
+	stored := w.stored
+	switch {
+	case stored == nil || stored.Count != held.Count:
+		return held
+	case w.DryRun: // Flux would take a renewal for drift, on every reconcile.
+		return stored
+	}
+	idle := w.changesNothing()
+	if r.spins.suspects(w, held.Writer, idle) {
+		counted := *held
+		counted.Repeats = stored.Repeats + 1
+		return &counted
+	}
+	if idle && !stored.Overtaken(&w.Before, held.Live) && w.now.Sub(stored.At) < deferral.RenewAfter {
+		return stored
+	}
+	return held
+}
+
+// redeploys is true for a manifest that asks for the live count, or for none.
+func (w recordedWrite) redeploys() bool {
+	switch applier := object.Find(w.After.Entries, w.Applier()); {
+	case w.secondCall() || w.FieldManager == "":
 		return false
-	}
-	r.Complete(req, next)
-	return true
-}
-
-// Complete fills in the parts of a record that are too costly to work out for every held write.
-func (r *Rule) Complete(req *rules.Request, record *deferral.Record) {
-	if kind, found := r.Kinds.Of(req.Resource, req.After.APIVersion); found {
-		record.LastApplied = lastAppliedIs(kind.Field, &req.After, record.Count)
-	}
-	if changesSpec(req) {
-		record.Generation = generation(&req.Before)
+	case w.FieldManager == w.stored.Writer:
+		return true
+	case applier != nil: // It may apply only a part of the workload.
+		return w.field.Owns(applier)
+	default:
+		return w.ByDeployTool()
 	}
 }
 
-// StandsForDeploy says whether a dry run may be all that is seen of a deploy. Flux applies only
-// what its dry run shows to differ, and a kept count does not. Fewer replicas can wait for its
-// next reconcile, and more cannot.
-func StandsForDeploy(req *rules.Request, record *deferral.Record) bool {
-	_, byController := req.ServiceAccount()
-	return byController && record.Writer == fluxManager && record.Count > record.Live
+func (w recordedWrite) handsBack() bool {
+	return w.Before.Annotations.Has(policy.AnnotationScaledBy) && !w.After.Annotations.Has(policy.AnnotationScaledBy)
 }
 
-// stillTells says whether the stored record will be judged as the next one would.
-func stillTells(stored *deferral.Record, req *rules.Request, next *deferral.Record) bool {
-	return stored.UID == next.UID && stored.Count == next.Count && stored.Live == next.Live && stored.Writer == next.Writer &&
-		stored.Autoscaler == next.Autoscaler && slices.Equal(stored.Owners, next.Owners) &&
-		next.At.Sub(stored.At) < deferral.RenewAfter &&
-		lastWrite(req.Before.Entries, next.Writer) <= stored.WrittenAt && (next.WrittenAt <= stored.WrittenAt || noop.Undone(req)) &&
-		(accepted(stored, &req.Before) || changesSpec(req))
-}
-
-func changesSpec(req *rules.Request) bool {
-	return !rawjson.Same(rawjson.Pointer{"spec"}, req.Before.Spec, req.After.Spec, req.Restored.Values)
-}
-
-func generation(workload *object.Object) int64 { return workload.Metadata.Get("generation").Int() }
-
-// accepted is false while nothing shows that the API server stored the held write.
-func accepted(record *deferral.Record, workload *object.Object) bool {
-	return record.Generation == 0 || generation(workload) > record.Generation
-}
-
-func lastAppliedIs(field Field, workload *object.Object, count int64) bool {
-	applied := field.LastApplied(workload)
-	return applied.Exists() && applied.Int() == count
-}
+func (w recordedWrite) changesNothing() bool { return noop.Undone(w.Request, recordAt, markAt) }

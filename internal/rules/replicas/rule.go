@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/utils/clock"
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
@@ -16,6 +18,9 @@ import (
 	"github.com/syncgov/syncgov/internal/rules"
 	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
 )
+
+// maxOwnerName has room for a kind and the longest name of an object.
+const maxOwnerName = 280
 
 // Rule keeps the counts that autoscalers own.
 type Rule struct {
@@ -34,7 +39,7 @@ func NewRule(clock clock.PassiveClock) *Rule {
 	return &Rule{Autoscalers: new(Index), Kinds: new(Kinds), Current: func(ScalerKind) bool { return true }, clock: clock, spins: newSpins()}
 }
 
-// Keep puts the live count back, with its owner.
+// Keep puts the live count back, with its owner. A count that the API server will refuse is left for it to refuse.
 func (r *Rule) Keep(req *rules.Request) (result rules.Result) {
 	kind, isWorkload := r.Kinds.Of(req.Resource, req.After.APIVersion)
 	// Where syncgov.io/keep has put the count back already, nothing is left to hold or to owe.
@@ -44,30 +49,29 @@ func (r *Rule) Keep(req *rules.Request) (result rules.Result) {
 	before, after := &req.Before, &req.After
 	live, wanted := kind.in(before), kind.in(after)
 	write := Write{Live: countOf(live), Wanted: countOf(wanted)}
-	if write.Live == write.Wanted && before.Annotations.Has(policy.AnnotationScaledBy) && !after.Annotations.Has(policy.AnnotationScaledBy) {
-		result.Deferral = deferral.For(before.Ref, deferral.HandBack)
-	}
-	if write.Live == write.Wanted || !Covered(before, req.Namespace) && !Managed(after) {
+	if write.Live == write.Wanted || !Covered(before, req.Namespace) && !Managed(after) || wanted.Exists() && !isCount(wanted) {
 		return result
 	}
 	target := Target{GroupKind: kind.Kind, Namespace: before.Namespace, Name: before.Name}
 	ownership, scaledBy := kind.ReadOwnership(before, after, req.Applier()), policy.ScaledBy(after.Annotations)
 	writer := ownership.writer()
-	if named := slices.Contains(scaledBy, writer); named || r.isRollouts(req, target, write, writer) {
+	if named := slices.Contains(scaledBy, writer); named || r.isRelease(req, target, write, writer) {
 		r.spareHelm(ownership, named && write.Wanted == 0, &result.Patch)
 		return result
 	}
 	write.Owner = r.Autoscalers.holder(target, write.Live, scaledBy, ownership.owned)
 	write.Removed = kind.visiblyRemoved(before, after, wanted, ownership)
 
-	result.Deferral = deferral.For(before.Ref, deferral.Withdraw)
 	switch {
 	case !write.Keep():
 	case write.Owner != nil && !r.Current(write.Owner.Kind):
 		result.Warnings = []string{fmt.Sprintf("%s goes from %d to %d: syncgov's watch is broken, so it cannot tell whether %s still owns it.",
 			kind.Path(), write.Live, write.Wanted, write.Owner)}
-	case write.Owner != nil && r.spins.spinning(before.UID, writer, r.clock.Now()):
+	case write.Owner != nil && r.yields(req, kind.Field, write, writer):
 		result.Notice = spinNotice(req, kind.Field, write, writer)
+	case !hasRoom(after):
+		result.Warnings = []string{fmt.Sprintf("%s goes from %d to %d: the annotations are too large for syncgov to add %s.",
+			kind.Path(), write.Live, write.Wanted, policy.AnnotationDeferred)}
 	default:
 		r.hold(req, kind.Field, write, ownership, &result)
 		switch {
@@ -95,34 +99,33 @@ func (r *Rule) hold(req *rules.Request, field Field, write Write, ownership *Own
 	// Helm 4 must have it, or its next apply would conflict. Not so with a scaler's 0, which is known
 	// by having no owner.
 	scalersZero := write.Live == 0 && write.Owner.Kind == Manager && len(ownership.owned) == 0
-	owners := ownership.owns
 	if !ownership.GivenUp() && (!ownership.TakenByHelm() || !r.HelmScaleHook || scalersZero) {
 		ownership.Restore(&result.Patch)
-		result.Restored.Claims, owners = []rawjson.Pointer{field.FieldAt}, ownership.owned
+		result.Restored.Claims = []rawjson.Pointer{field.FieldAt}
 	}
 
 	// A manifest without a count asks for none, except that the workload runs.
 	if write.Removed && write.Live > 0 {
 		return
 	}
-	record := result.Deferral
-	record.Action, record.Count, record.Live, record.At = deferral.Defer, write.Wanted, write.Live, r.clock.Now()
-	record.Autoscaler, record.ToZero = write.Owner.String(), write.Owner.ToZero
-	record.Writer = ownership.writer()
-	record.WrittenAt = lastWrite(req.After.Entries, record.Writer)
-	for _, owner := range owners {
-		record.Owners = append(record.Owners, owner.Name)
+	now, window := r.clock.Now().UTC().Truncate(time.Millisecond), deferral.Window
+	if write.contested() {
+		window = deferral.ContestedWindow
+	}
+	result.Deferred = &deferral.Record{
+		Count: write.Wanted, Live: write.Live, At: now, Until: now.Add(window).Truncate(time.Second),
+		Autoscaler: report.Sanitize(write.Owner.String(), maxOwnerName), ToZero: write.Owner.ToZero,
+		Writer: ownership.writer(), UID: req.Before.UID, Generation: req.Before.Generation + 1,
 	}
 }
 
-// isRollouts says whether Argo Rollouts is scaling the Deployment of a workloadRef, which it does
-// with a plain update.
-func (r *Rule) isRollouts(req *rules.Request, target Target, write Write, writer string) bool {
+// isRelease says whether Argo Rollouts or Flagger is scaling a Deployment, which both do with a plain update.
+func (r *Rule) isRelease(req *rules.Request, target Target, write Write, writer string) bool {
 	if isDeployTool(writer) {
 		return false
 	}
 	account, _ := req.ServiceAccount()
-	return strings.Contains(writer, "rollouts") || strings.HasSuffix(account.Name, "argo-rollouts") ||
+	return fieldmanager.Is(writer, fieldmanager.Releases) || strings.HasSuffix(account.Name, "argo-rollouts") || strings.HasSuffix(account.Name, "flagger") ||
 		write.Wanted < write.Live && r.Autoscalers.find(target, Rollout) != nil
 }
 
@@ -135,14 +138,4 @@ func (r *Rule) spareHelm(ownership *Ownership, scalersZero bool, patch *rawjson.
 	default:
 		ownership.Restore(patch)
 	}
-}
-
-// lastWrite is the time at which a field manager last changed a workload, as managedFields has it.
-func lastWrite(entries []object.ManagedFieldsEntry, manager string) (at string) {
-	for i := range entries {
-		if entries[i].Name == manager && entries[i].Subresource == "" {
-			at = max(at, entries[i].Time)
-		}
-	}
-	return at
 }

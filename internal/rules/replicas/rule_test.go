@@ -8,15 +8,12 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	testclock "k8s.io/utils/clock/testing"
 
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rawjson"
-	"github.com/syncgov/syncgov/internal/report"
 	"github.com/syncgov/syncgov/internal/rules"
-	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
 	"github.com/syncgov/syncgov/internal/rules/ruletest"
 )
 
@@ -109,6 +106,8 @@ func TestWhoseCountAWriteLeaves(t *testing.T) {
 		"a dropped field is not owed":       {hpa, deployment{count: 7, annotations: lastApplied(`"replicas":2`)}, deployment{count: 1, owner: "kubectl", annotations: lastApplied("")}, "7", false},
 		"but at 0 it is":                    {[]ScalerKind{ScaledObject}, deployment{annotations: lastApplied(`"replicas":2`)}, deployment{count: 1, owner: "kubectl", annotations: lastApplied("")}, "0", true},
 		"Rollouts scales down":              {hpa, atSeven, deployment{count: 3, owner: "rollouts-controller"}, "3 rollouts-controller", false},
+		"Flagger comes back from 0":         {[]ScalerKind{ScaledObject}, deployment{}, deployment{count: 1, owner: "flagger"}, "1 flagger", false},
+		"and goes there":                    {[]ScalerKind{ScaledObject}, atSeven, deployment{owner: "flagger"}, "0 flagger", false},
 		"under any name":                    {rollout, atSeven, deployment{count: 3, owner: "controller"}, "3 controller", false},
 		"and leaves Helm 4 the owner":       {rollout, deployment{count: 4, owner: "helm/apply"}, deployment{owner: "rollouts-controller"}, "0 helm", false},
 		"a deploy still does not":           {rollout, atSeven, deployment{count: 3, owner: "helm"}, "7 kube-controller-manager", true},
@@ -125,7 +124,7 @@ func TestWhoseCountAWriteLeaves(t *testing.T) {
 		f := newFixture(t, test.scalers...)
 		got, result := f.outcome(f.request(test.before, test.after))
 		assert.Equal(t, test.want, got, name)
-		assert.Equal(t, test.owed, result.Deferral != nil && result.Deferral.Action == deferral.Defer, name)
+		assert.Equal(t, test.owed, result.Deferred != nil, name)
 	}
 }
 
@@ -160,96 +159,23 @@ func TestArgoCDIsToldTheManagersOrElseThePointer(t *testing.T) {
 	assert.Nil(t, result.Difference.Managers)
 }
 
-func TestOnlyAControllerThatStampsEachWriteSpins(t *testing.T) {
-	for name, test := range map[string]struct {
-		writer, stamp, image string
-		gap                  time.Duration
-		spins                bool
-	}{
-		"a timestamp":      {"operator", `at: "%d"`, "", time.Second, true},
-		"now and then":     {"operator", `at: "%d"`, "", time.Minute, false},
-		"by a deploy tool": {"helm", `at: "%d"`, "", time.Second, false},
-		"with real change": {"operator", `at: "%d"`, "new", time.Second, false},
-	} {
-		f := newFixture(t, HPA)
-		write := func(i int) rules.Result {
-			f.clock.SetTime(f.clock.Now().Add(test.gap))
-			req := f.request(atSeven, deployment{count: 2, owner: test.writer, image: test.image, annotations: fmt.Sprintf(test.stamp, i)})
-			_, result := f.outcome(req)
-			if result.Deferral.Action == deferral.Defer {
-				f.Observe(req, result.Deferral, nil)
-			}
-			return result
-		}
-		for i := range spinWrites {
-			require.Equal(t, report.ReplicasKept, write(i).Notice.Reason, name)
-		}
-		last := write(spinWrites)
-		assert.Equal(t, test.spins, last.Notice.Reason == report.Fight, name)
-		assert.Equal(t, test.spins, last.Patch.Empty(), name)
-		f.clock.SetTime(f.clock.Now().Add(spinPause))
-		assert.Equal(t, report.ReplicasKept, write(0).Notice.Reason, name)
-	}
-}
-
-func TestARepeatedWriteRenewsItsRecordOnceAMinute(t *testing.T) {
-	f := newFixture(t, HPA)
-	var stored *deferral.Record
-	saves := func(after time.Duration, write deployment) bool {
-		f.clock.SetTime(noon.Add(after))
-		write.owner, write.second = "helm", int(after.Seconds())
-		req := f.request(atSeven, write)
-		_, result := f.outcome(req)
-		renew := f.Observe(req, result.Deferral, stored)
-		if renew {
-			stored = result.Deferral
-		}
-		return renew
-	}
-	assert.True(t, saves(0, deployment{count: 2}))
-	assert.False(t, saves(59*time.Second, deployment{count: 2}))
-	assert.False(t, stored.Expires().Before(f.clock.Now().Add(deferral.Window)), "the window counts from the latest write")
-	assert.True(t, saves(60*time.Second, deployment{count: 2}))
-	assert.True(t, saves(61*time.Second, deployment{count: 3}), "another count")
-	assert.True(t, saves(62*time.Second, deployment{count: 3, image: "new"}), "a write that is stored")
-	assert.EqualValues(t, 1, stored.Generation)
-	assert.True(t, saves(63*time.Second, deployment{count: 3}), "one that needs no confirming, after one that was refused")
-	assert.Zero(t, stored.Generation)
-}
-
-func TestOnlyFluxAskingForMoreDeploysByADryRun(t *testing.T) {
-	f := newFixture(t, HPA)
-	stands := func(user string, write deployment) bool {
-		req := f.request(atSeven, write)
-		req.User = user
-		return StandsForDeploy(req, f.Keep(req).Deferral)
-	}
-	assert.True(t, stands(ruletest.Controller, deployment{count: 9, owner: "kustomize-controller/apply"}))
-	assert.False(t, stands(ruletest.Controller, deployment{count: 2, owner: "kustomize-controller/apply"}))
-	assert.False(t, stands(ruletest.Controller, deployment{count: 9, owner: "argocd-controller/apply"}))
-	assert.False(t, stands("alice", deployment{count: 9, owner: "kustomize-controller/apply"}))
-}
-
 func TestWhoOwnsTheCountAfterAWriteToScale(t *testing.T) {
 	for _, test := range []struct {
 		owner, writer string
 		count         int
 		want          string
-		withdrawn     bool
 	}{
-		{"helm/apply", "keda", 3, "helm", false},
-		{"helm/apply", "kubectl", 3, "helm", true},
-		{"flux/apply", "keda", 3, "keda", false},
-		{"helm/apply", OwnManager, 3, "helm", false},
-		{"kubectl-create", OwnManager, 3, "", false},
-		{"keda/scale", OwnManager, 7, "", false},
-		{"kubectl/scale", OwnManager, 7, "kubectl", false},
+		{"helm/apply", "keda", 3, "helm"},
+		{"flux/apply", "keda", 3, "keda"},
+		{"helm/apply", OwnManager, 3, "helm"},
+		{"kubectl-create", OwnManager, 3, ""},
+		{"keda/scale", OwnManager, 7, ""},
+		{"kubectl/scale", OwnManager, 7, "kubectl"},
 	} {
 		f := newFixture(t, HPA)
 		req := f.request(deployment{count: 7, owner: test.owner}, deployment{count: test.count, owner: test.writer + "/scale"})
 		req.Subresource, req.FieldManager = "scale", test.writer
 		result := f.AssignScale(req)
 		assert.Equal(t, test.want, ownerNames(ruletest.Patched(t, req, &result).Entries), test)
-		assert.Equal(t, test.withdrawn, result.Deferral != nil, test)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules"
-	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
 )
 
 // Scaled names the workload behind a write to /scale.
@@ -54,10 +53,6 @@ func (r *Rule) AssignScale(req *rules.Request) (result rules.Result) {
 	case r.HelmScaleHook && Owns(object.Find(req.Before.Entries, HelmApplier)) && req.Before.ManagedFields.Raw != req.After.ManagedFields.Raw:
 		// Otherwise Helm 4's next apply would fail with a conflict, before any webhook is asked.
 		result.Patch.Add(object.ManagedFieldsAt, req.Before.ManagedFields.Raw)
-		// That also hides from the governor that a person has chosen a count.
-		if _, workload, found := r.Scaled(req); found && changed && isKubectl(scaleWriter(req)) {
-			result.Deferral = deferral.For(workload, deferral.Withdraw)
-		}
 	}
 	return result
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
+	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
 )
 
 // defaultCount is what a workload runs when nothing is said.
@@ -68,6 +69,10 @@ func countOf(value rawjson.Value) int64 {
 		return value.Int()
 	}
 	return defaultCount
+}
+
+func isCount(value rawjson.Value) bool {
+	return value.Type == gjson.Number && value.Num == float64(value.Int()) && deferral.IsCount(value.Int())
 }
 
 // LastApplied returns the count in the manifest of the last client-side apply, if it had one.

@@ -40,6 +40,12 @@ func forceFluxUpgrade(c *cluster.Cluster, revision int) {
 	awaitFluxRevision(c, revision)
 }
 
+// reconcileFlux does what flux reconcile does.
+func reconcileFlux(c *cluster.Cluster, token string) {
+	c.Patch(cluster.HelmReleases, "db", fmt.Sprintf(`{metadata: {annotations: {reconcile.fluxcd.io/requestedAt: %s}}}`, token))
+	c.AwaitField(cluster.HelmReleases, "db", "status.lastHandledReconcileAt", token)
+}
+
 func TestFluxsHelmController(t *testing.T) {
 	t.Parallel()
 	stock := shared.For(t).NewNamespace("syncgov.io/mode=off")
@@ -71,6 +77,17 @@ func TestFluxsHelmController(t *testing.T) {
 	awaitFluxRevision(c, 5)
 	assert.Equal(t, "/data/password", c.Get(cluster.Secrets, "db").Get(manifests.Annotation("syncgov.io/keep")).Str)
 	assert.Len(t, passwords(), 1)
+
+	t.Log("Drift detection sees neither the kept count nor its record, and still corrects the rest")
+	c.Patch(cluster.Deployments, "web/scale?fieldManager=kube-controller-manager", `{spec: {replicas: 9}}`)
+	version := c.Version(cluster.Deployments, "web")
+	c.Patch(cluster.HelmReleases, "db", `{spec: {driftDetection: {mode: enabled}}}`)
+	reconcileFlux(c, "quiet")
+	assert.Empty(t, c.Events("db", "DriftDetected"))
+	assert.Equal(t, version, c.Version(cluster.Deployments, "web"))
+	c.Kubectl("set", "image", "deployment/web", "web=drifted")
+	reconcileFlux(c, "drifted")
+	c.AwaitField(cluster.Deployments, "web", "["+manifests.Image+",spec.replicas]", `["app:1",9]`)
 
 	assert.False(t, wasReset())
 	assert.Empty(t, c.Events("sh.helm.release.v1.db", "HelmLoop"))

@@ -82,3 +82,24 @@ func TestTheHelmOperator(t *testing.T) {
 	c.AwaitField(cluster.Deployments, "web", manifests.Image, "app:3")
 	assert.False(t, wasReset())
 }
+
+// steadyChart sets 2 replicas beside an HPA that wants 7, and renders the same each time.
+func steadyChart(c *cluster.Cluster) string {
+	const namespace = "namespace: {{ .Release.Namespace }}"
+	return c.WriteChart(strings.Replace(manifests.Workload{Replicas: "2"}.String(), "name: web", "name: web\n  "+namespace, 1) + "\n---\n" +
+		strings.Replace(manifests.HPA(manifests.Deployment, 7), "{name: web}", "{name: web, "+namespace+" }", 1))
+}
+
+func TestTheRecordOfADeferredCountDoesNotKeepTheHelmOperatorAwake(t *testing.T) {
+	t.Parallel()
+	c := shared.For(t).NewNamespace()
+	c.Create(c.StartHelmOperator("Site", steadyChart(c)), `{apiVersion: example.com/v1, kind: Site, metadata: {name: site}, spec: {}}`)
+	wasReset := followReplicas(c)
+	c.AwaitField(cluster.Deployments, "web", manifests.Annotation("syncgov.io/deferred")+"|@fromstr|live", "7")
+	c.AwaitCalm(calm, "the Deployment", func() string { return c.Version(cluster.Deployments, "web") })
+
+	assert.LessOrEqual(t, c.Get(cluster.Deployments, "web").Get("metadata.generation").Int(), int64(3), "created, scaled, recorded")
+	assert.Equal(t, 1, c.HelmRevision("site"))
+	assert.False(t, wasReset())
+	assert.Empty(t, c.Events("web", "Fight"))
+}

@@ -3,115 +3,97 @@ package deferral
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
+	"math"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/policy"
 )
 
 const (
-	// Window is how long after a held write its deploy is taken to go on.
-	Window = 10 * time.Minute
 	// RenewAfter is how often a repeated write renews its record. So the latest write may be this
 	// much later than Record.At.
-	RenewAfter = time.Minute
+	RenewAfter = 2 * time.Minute
+	// Window is the longest that a deploy is taken to go on after Record.At.
+	Window = RenewAfter + 10*time.Minute
+	// ContestedWindow takes its place where the autoscaler would soon have undone the count.
+	ContestedWindow = RenewAfter + time.Minute
+	// LongestDelay bounds how late a count is delivered: after syncgov was down, or in a long operation of Argo CD.
+	LongestDelay = 24 * time.Hour
 
-	version = 1
+	// Version 1 was a Lease.
+	version = 2
+	// MaxBytes is more than any record takes.
+	MaxBytes = 2048
 )
 
-// Record is one deferred count.
+// Record is one deferred count: the annotation syncgov.io/deferred of its workload. The patch that
+// keeps the live count also sets the record, so it exists only if that write was stored.
 type Record struct {
-	Version int `json:"version"`
-
-	APIVersion string    `json:"apiVersion"`
-	Kind       string    `json:"kind"`
-	Namespace  string    `json:"namespace"`
-	Name       string    `json:"name"`
-	UID        types.UID `json:"uid"`
-
+	Version int `json:"v"`
 	// Count is what the write asked for, and Live what was kept in its place.
-	Count int64     `json:"count"`
-	Live  int64     `json:"live"`
+	Count int64 `json:"count"`
+	Live  int64 `json:"live"`
+	// At is the time of the write, and Until the end of its deploy.
 	At    time.Time `json:"at"`
+	Until time.Time `json:"until"`
 	// Autoscaler names what the count was kept for. ToZero is true if that scales to 0 by itself.
 	Autoscaler string `json:"autoscaler"`
 	ToZero     bool   `json:"toZero,omitempty"`
-
-	// The rest tells a later write from the held one.
-
-	// Writer is the field manager of the write, and WrittenAt the time of its entry in managedFields.
-	Writer    string `json:"writer,omitempty"`
-	WrittenAt string `json:"writtenAt,omitempty"`
-	// Owners are the field managers that the write left the count with.
-	Owners []string `json:"owners,omitempty"`
-	// LastApplied is true if the write put Count into the annotation of client-side apply.
-	LastApplied bool `json:"lastApplied,omitempty"`
-	// Generation is that of the workload before a write that changes more of its spec. Admission
-	// comes before validation, so only a higher one shows that the write was accepted.
-	Generation int64 `json:"generation,omitempty"`
-
-	// HandedBack is true once the workload has lost syncgov.io/scaledBy, which no watch would show.
-	HandedBack bool `json:"handedBack,omitempty"`
-
-	// Action is what the write does to the stored record. Only with Defer is the rest filled in.
-	Action Action `json:"-"`
+	// Writer is the field manager of the write. Repeats counts its tries in a row that look like a loop.
+	Writer  string `json:"writer,omitempty"`
+	Repeats int    `json:"repeats,omitempty"`
+	// UID tells the workload from a copy of it.
+	UID types.UID `json:"uid"`
+	// Generation is the highest that the last write through the webhook can have left the workload at.
+	Generation int64 `json:"generation"`
 }
 
-// Action is what a write means for the deferred count of its workload.
-type Action int
+// Of returns the record of a workload, or nil. It does not point into the workload's document.
+func Of(workload *object.Object) *Record { return In(workload.Annotations, workload.UID) }
 
-// The actions.
-const (
-	// Defer replaces it.
-	Defer Action = iota
-	// Withdraw ends it, as the write passes or asks for no count.
-	Withdraw
-	// HandBack sets HandedBack.
-	HandBack
-)
-
-// For starts a record about a workload.
-func For(workload object.Ref, action Action) *Record {
-	return &Record{
-		Version: version, Action: action, APIVersion: workload.APIVersion, Kind: workload.Kind,
-		Namespace: workload.Namespace, Name: workload.Name, UID: workload.UID,
+// In is Of for a version of the workload that may lack its UID. A record that this release cannot read is none.
+func In(annotations object.StringMap, workload types.UID) *Record {
+	text := annotations.Get(policy.AnnotationDeferred)
+	if text == "" || len(text) > MaxBytes {
+		return nil
 	}
+	var record Record
+	if json.Unmarshal([]byte(text), &record) != nil || record.Version != version || record.UID != workload || !IsCount(record.Count) {
+		return nil
+	}
+	return &record
 }
 
-// Workload names the record's workload.
-func (r *Record) Workload() object.Ref {
-	return object.Ref{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name, UID: r.UID}
-}
-
-// Expires is when the deploy is over, unless an operation of Argo CD outlasts it.
-func (r *Record) Expires() time.Time { return r.At.Add(RenewAfter + Window) }
+// IsCount says whether the API server accepts a number as a count of replicas.
+func IsCount(number int64) bool { return number >= 0 && number <= math.MaxInt32 }
 
 // Encode gives the stored form.
-func (r *Record) Encode() string {
+func (r Record) Encode() string {
+	r.Version = version
 	text, _ := json.Marshal(r) //nolint:errchkjson // Only a year past 9999 fails.
 	return string(text)
 }
 
-// Clone copies the record out of the request that its strings point into.
-func (r *Record) Clone() *Record {
-	var clone Record
-	_ = json.Unmarshal([]byte(r.Encode()), &clone) // It reads whatever Encode writes.
-	return &clone
+// Expires is when the deploy is over, unless an operation of Argo CD outlasts it.
+func (r *Record) Expires() time.Time { return r.Until }
+
+// Overtaken says whether the workload has been scaled since the held write, even if back to the same
+// count, or was written while the webhook was away. Either would have replaced the deploy's count.
+func (r *Record) Overtaken(workload *object.Object, live int64) bool {
+	return live != r.Live || workload.Generation > r.Generation
 }
 
-// Decode reads the stored form. The result does not point into text.
-func Decode(text string) (*Record, error) {
-	var record Record
-	switch err := json.Unmarshal([]byte(text), &record); {
-	case err != nil:
-		return nil, fmt.Errorf("reading a deferred count: %w", err)
-	case record.Version != version:
-		return nil, fmt.Errorf("a deferred count has version %d, and this syncgov reads version %d", record.Version, version)
-	case record.Kind == "" || record.Namespace == "" || record.Name == "" || record.Count < 0:
-		return nil, errors.New("a deferred count names no workload, or is negative")
+// Spent says whether the count can no longer become due, whatever the autoscaler does next.
+func (r *Record) Spent(workload *object.Object, live int64, now time.Time) bool {
+	if live == r.Count || r.Overtaken(workload, live) && (live > 0 || !r.ToZero) {
+		return true
 	}
-	return &record, nil
+	if r.Writer == fieldmanager.ArgoCD { // Its operation may still be running.
+		return now.Sub(r.At) > LongestDelay
+	}
+	return now.After(r.Until)
 }
