@@ -92,7 +92,7 @@ func newDeliverer(cfg *config.Config, client *apiclient.Client, cache *scaling.C
 	d := &deliverer{
 		config: cfg, client: client, clock: clock, cache: cache, lastLed: clock.Now(),
 		recorder:   events.New(client, log, clock),
-		namespaces: namespaces.New(client, nil, policy.LabelMode, policy.LabelReplicas),
+		namespaces: namespaces.New(client, nil, policy.LabelMode, policy.LabelReplicas, policy.LabelAKS),
 	}
 	// These fail only on a size below 1.
 	d.handovers, _ = lru.New[replicas.Target, handover](maxRemembered)

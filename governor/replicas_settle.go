@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
@@ -76,8 +77,9 @@ func (d *deliverer) settle(ctx context.Context, target replicas.Target) (time.Du
 // read returns nil for a workload that is gone, or is not ours to change.
 func (d *deliverer) read(ctx context.Context, target replicas.Target) (*scaled, error) {
 	kind, protected := d.cache.Kinds.OfKind(target.GroupKind)
-	scope, feature := d.config.Scope(d.namespaces.Labels(target.Namespace)), d.config.Replicas.Feature
-	if !protected || !d.config.Admits(target.Namespace) || scope.Mode(policy.Feature{}, nil) == policy.Off {
+	// The workload's own labels are not known yet, and the chart's selector is about those.
+	subject := config.Subject{Namespace: target.Namespace, NamespaceLabels: d.namespaces.Labels(target.Namespace)}
+	if !protected || d.config.LeftOut(policy.Replicas, subject) != "" || d.config.Scope(subject.NamespaceLabels).Mode(policy.Feature{}, nil) == policy.Off {
 		return nil, nil
 	}
 	workload, err := d.client.Get(ctx, apiclient.Resource(kind.Resource).Named(target.Namespace, target.Name))
@@ -86,8 +88,8 @@ func (d *deliverer) read(ctx context.Context, target replicas.Target) (*scaled, 
 	} else if err != nil {
 		return nil, fmt.Errorf("reading %s/%s: %w", target.Kind, target.Name, err)
 	}
-	if workload.Deleting || !replicas.Covered(&workload, scope.Namespace) || !d.config.Selector.Matches(workload.Labels) ||
-		scope.Mode(feature, workload.Labels) != policy.Enforce {
+	mode, _ := d.config.ModeOf(policy.Replicas, config.SubjectOf(kind.Resource.GroupResource(), &workload, subject.NamespaceLabels))
+	if workload.Deleting || mode != policy.Enforce || !replicas.Covered(&workload, subject.NamespaceLabels) {
 		return nil, nil
 	}
 	return &scaled{Object: workload, kind: kind, target: target, holder: d.cache.Autoscalers.Holder(kind.Field, &workload)}, nil

@@ -27,11 +27,6 @@ func (h *handlers) modeOf(part policy.Part, req *rules.Request) policy.Mode {
 	return mode
 }
 
-func (h *handlers) covered(req *rules.Request) bool {
-	written, whole := subject(req)
-	return whole && h.config.LeftOut(policy.Replicas, written) == ""
-}
-
 // generalMode is for the rules that have no mode or reach of their own.
 func (h *handlers) generalMode(req *rules.Request) policy.Mode { return h.modeOf(policy.General, req) }
 

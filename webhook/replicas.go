@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -48,16 +47,8 @@ type runByManager struct{ *scaling.Cache }
 
 func (runByManager) Run(context.Context) {}
 
-func (h *handlers) isWorkload(req *rules.Request) bool {
-	_, always := replicas.WorkloadOf(req.Resource)
-	return always || slices.Contains(h.config.Replicas.Kinds, req.Resource)
-}
-
 func (h *handlers) replicasMode(req *rules.Request) policy.Mode {
-	if !h.config.Replicas.Enabled || !h.covered(req) {
-		return policy.Off
-	}
-	return h.scope(req).Mode(h.config.Replicas.Feature, req.After.Labels)
+	return h.modeOf(policy.Replicas, req)
 }
 
 // scaleMode goes by the autoscaler's labels, since a Scale has none. Where the count would not be
@@ -85,6 +76,6 @@ func (h *handlers) byNamedScaler(req *rules.Request, kind replicas.Workload, ref
 	ctx, cancel := context.WithTimeout(context.Background(), longestWait)
 	defer cancel()
 	workload, err := h.client.Get(ctx, apiclient.Resource(kind.Resource).Named(ref.Namespace, ref.Name))
-	return err == nil && replicas.ByNamedScaler(req, &workload) && h.config.Selector.Matches(workload.Labels) &&
-		h.scope(req).Mode(h.config.Replicas.Feature, workload.Labels) == policy.Enforce
+	mode, _ := h.config.ModeOf(policy.Replicas, config.SubjectOf(req.Resource, &workload, req.Namespace))
+	return err == nil && mode == policy.Enforce && replicas.ByNamedScaler(req, &workload)
 }

@@ -45,8 +45,8 @@ func (r Resource) In(namespace string) Target { return Target{Resource: r, Names
 type Target struct {
 	Resource                     Resource
 	Namespace, Name, Subresource string
-	// Labels narrows a collection.
-	Labels string
+	// Labels and Fields narrow a collection.
+	Labels, Fields string
 	// MetadataOnly leaves all else out of the objects of a Stream.
 	MetadataOnly bool
 	// DryRun makes a write stop short of storage.
@@ -68,6 +68,9 @@ func (t Target) address(request *rest.Request) *rest.Request {
 	}
 	if t.Labels != "" {
 		request.Param("labelSelector", t.Labels)
+	}
+	if t.Fields != "" {
+		request.Param("fieldSelector", t.Fields)
 	}
 	if t.DryRun {
 		request.Param("dryRun", "All")
