@@ -40,7 +40,7 @@ func newCheck() *cobra.Command {
 		case *compare && len(paths) != 2:
 			return errors.New("--compare takes two renders of one chart: syncgov check --compare A B")
 		case *compare:
-			result, err = check.Compare(paths[0], paths[1], cmd.InOrStdin(), planned.ExtraKinds())
+			result, err = check.Compare(paths[0], paths[1], cmd.InOrStdin(), planned.Coverage())
 		case len(paths) == 0:
 			return errors.New("name a file, a folder, or - for standard input")
 		default:

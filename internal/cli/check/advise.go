@@ -63,7 +63,7 @@ func link(changes []changed) {
 }
 
 // advise gives one finding for each cure that the values need.
-func (c changed) advise(kinds *policy.ExtraKinds) (findings []Finding) {
+func (c changed) advise(coverage *policy.Coverage) (findings []Finding) {
 	var cures []string
 	var keepable []*generated
 	needing := map[string][]*generated{}
@@ -83,7 +83,7 @@ func (c changed) advise(kinds *policy.ExtraKinds) (findings []Finding) {
 		findings = append(findings, finding)
 	}
 	if len(keepable) > 0 {
-		findings = append(findings, c.adviseKeep(keepable, kinds))
+		findings = append(findings, c.adviseKeep(keepable, coverage))
 	}
 	return findings
 }
@@ -107,8 +107,8 @@ func (v *generated) otherCure() string {
 	}
 }
 
-func (c changed) adviseKeep(keepable []*generated, kinds *policy.ExtraKinds) Finding {
-	own, _ := c.metadata(kinds)
+func (c changed) adviseKeep(keepable []*generated, coverage *policy.Coverage) Finding {
+	own, _ := c.metadata(&coverage.ExtraKinds)
 	listed, _ := policy.ParseKeep(own.Annotations.Get(policy.AnnotationKeep)) // An invalid one keeps nothing.
 	finding := describe(keepable)
 	if finding.Keep = keepValue(listed, keepable); finding.Keep == "" {
@@ -119,7 +119,14 @@ func (c changed) adviseKeep(keepable []*generated, kinds *policy.ExtraKinds) Fin
 		finding.Message += fmt.Sprintf(" It belongs with %s, and only a render through syncgov helm renews two objects together. "+
 			"By hand, keep both, and rotate both before a certificate is due or gets a new name.", keepable[i].partner)
 	}
-	if kinds.Works(policy.AnnotationKeep, own.Resource) {
+	if origin := coverage.Excludes(policy.Keep, c.Namespace, nil); origin == policy.FromKubeSystem {
+		finding.Message += fmt.Sprintf(" Set the chart value %s to true.", origin)
+	} else if origin != "" {
+		finding.Keep = ""
+		finding.Message += fmt.Sprintf(" The webhook sees no writes in %s, so syncgov.io/keep cannot help; set it in the chart's values.", c.Namespace)
+		return finding
+	}
+	if coverage.Works(policy.AnnotationKeep, own.Resource) {
 		finding.Message += fmt.Sprintf(" Annotate it with %s: %s", policy.AnnotationKeep, finding.Keep)
 	} else {
 		finding.Message += fmt.Sprintf(" Add %s to the chart value keep.kinds, and annotate it with %s: %s", policy.KindEntry(own.Resource), policy.AnnotationKeep, finding.Keep)

@@ -52,7 +52,7 @@ func readRender(path string, stdin io.Reader) (*render, error) {
 }
 
 // Compare lists what differs between two renders of one chart, and is not yet kept. No finding holds a value.
-func Compare(pathA, pathB string, stdin io.Reader, kinds policy.ExtraKinds) (Result, error) {
+func Compare(pathA, pathB string, stdin io.Reader, coverage policy.Coverage) (Result, error) {
 	if pathA == Stdin && pathB == Stdin {
 		return Result{}, errors.New("only one of the two renders can come from standard input")
 	}
@@ -81,11 +81,11 @@ func Compare(pathA, pathB string, stdin io.Reader, kinds policy.ExtraKinds) (Res
 		if err != nil {
 			return Result{}, fmt.Errorf("%s:%d: %w", second.file, second.node.Line, err)
 		}
-		changes = append(changes, changedIn(keepingOf(second, &kinds), differences))
+		changes = append(changes, changedIn(keepingOf(second, &coverage.ExtraKinds), differences))
 	}
 	link(changes)
 	for _, change := range changes {
-		result.Findings = append(result.Findings, change.advise(&kinds)...)
+		result.Findings = append(result.Findings, change.advise(&coverage)...)
 	}
 	return result, nil
 }

@@ -17,7 +17,7 @@ import (
 func compare(t *testing.T, template string) (Result, error) {
 	first := filepath.Join(t.TempDir(), "a.yaml")
 	require.NoError(t, os.WriteFile(first, []byte(strings.ReplaceAll(template, "RANDOM", "hunter1")), 0o600))
-	return Compare(first, Stdin, strings.NewReader(strings.ReplaceAll(template, "RANDOM", "hunter2")), policy.ExtraKinds{})
+	return Compare(first, Stdin, strings.NewReader(strings.ReplaceAll(template, "RANDOM", "hunter2")), policy.Coverage{})
 }
 
 func TestCompare(t *testing.T) {
@@ -34,6 +34,8 @@ func TestCompare(t *testing.T) {
 		secret + "data: {a: RANDOM}\nmetadata: {annotations: {syncgov.io/keep: /type}}":                     {`differ in /data/a\. .*keep: /type,/data/a$`},
 		secret + "data: {a: RANDOM}\nmetadata: {annotations: {helm.sh/hook: test}}":                         {`A hook is created anew`},
 		secret + "data: {a: RANDOM}\nmetadata: {annotations: {helm.sh/hook: test, syncgov.io/keep: /data}}": {`A hook is created anew`},
+		secret + "data: {a: RANDOM}\nmetadata: {namespace: kube-system}":                                    {`includeKubeSystem to true. Annotate`},
+		secret + "data: {a: RANDOM}\nmetadata: {namespace: kube-node-lease}":                                {`sees no writes in kube-node-lease`},
 		secret + "data: {" + manyKeys.String() + "}":                                                        {`k31 and 3 more\. That is more than`},
 		deployment + "spec: {env: [{name: A, value: a}, {name: B, value: RANDOM}]}":                         {`keep: /spec/env/1/value$`},
 		deployment + "spec: {'a b': RANDOM}\nstatus: {c: RANDOM}":                                           {`/spec/a b, /status/c\. syncgov.io/keep cannot name that`},
@@ -59,7 +61,7 @@ func TestCompareIgnoresOrderAndSpelling(t *testing.T) {
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
-	result, err := Compare(filepath.Join(dir, "a.yaml"), filepath.Join(dir, "b.json"), nil, policy.ExtraKinds{})
+	result, err := Compare(filepath.Join(dir, "a.yaml"), filepath.Join(dir, "b.json"), nil, policy.Coverage{})
 	require.NoError(t, err)
 	assert.Equal(t, Result{Files: 2, Objects: 2, Findings: []Finding{}}, result)
 }
@@ -81,6 +83,6 @@ func TestRendersThatCannotBeCompared(t *testing.T) {
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "hunter")
 	}
-	_, err := Compare(Stdin, Stdin, nil, policy.ExtraKinds{})
+	_, err := Compare(Stdin, Stdin, nil, policy.Coverage{})
 	require.ErrorContains(t, err, "only one of the two")
 }

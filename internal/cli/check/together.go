@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/pki"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
@@ -53,7 +54,7 @@ func keepingOf(m manifest, kinds *policy.ExtraKinds) keeping {
 	switch {
 	case m.GroupKind().Group == "admissionregistration.k8s.io":
 		k.obstacle = "the API server sends no write of that kind to a webhook"
-	case own.Annotations.Has("helm.sh/hook") || own.Annotations.Has("argocd.argoproj.io/hook"):
+	case policy.RecreatedHook(own.Annotations):
 		k.obstacle = hookObstacle
 	case kinds.Works(policy.AnnotationKeep, own.Resource):
 		k.pointers, _ = policy.ParseKeep(own.Annotations.Get(policy.AnnotationKeep)) // An invalid one keeps nothing.
@@ -95,7 +96,10 @@ func (v *value) belongsWith(other *value) bool {
 type certificates struct{ values []value }
 
 func (c *certificates) add(m manifest, kinds *policy.ExtraKinds) {
-	c.walk(keepingOf(m, kinds), nil, m.node)
+	// syncgov helm had two renders to go by.
+	if member(descend(m.node, object.AnnotationsAt...), policy.AnnotationGenerated) == nil {
+		c.walk(keepingOf(m, kinds), nil, m.node)
+	}
 }
 
 // walk opens no alias of a list or a map, so that none can make it loop.

@@ -72,7 +72,7 @@ func TestCompareKeepsAllOfAGroupOrNone(t *testing.T) {
 		"a copy":                  {"", withCopy, []string{"/data/tls.crt,/data/password,/data/tls.key", "/data/ca.crt"}, "only a render through syncgov helm renews two objects together"},
 	} {
 		render := func() string { return renderTLS(t, pkitest.CA(t, "ca", pkitest.Fresh), test.keep, test.other) }
-		result, err := Compare(render(), render(), nil, policy.ExtraKinds{})
+		result, err := Compare(render(), render(), nil, policy.Coverage{})
 		require.NoError(t, err)
 		var advised []string
 		for _, finding := range result.Findings {
