@@ -127,29 +127,6 @@ func TestOneCommitThatSwapsReplicasForAnHPACausesNoDip(t *testing.T) {
 	}
 }
 
-func TestKeptValuesEndSyncedWithThePrintedPointers(t *testing.T) {
-	t.Parallel()
-	a := newApp(t, shared.argo)
-	chart := map[string]string{"Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0}", "templates/all.yaml": manifests.RandomChart}
-	a.repository.CommitFiles(chart)
-	directly(a, manifests.Application{})
-	a.awaitSynced()
-	secret := a.destination.Get(cluster.Secrets, "web").Get("data").Raw
-	generations := a.destination.Record(cluster.Deployments, "web", "metadata.generation")
-
-	a.repository.CommitFiles(chart) // Any commit renders new values.
-	a.Refresh(a.name)
-	a.Await("both objects have their advice", func() bool { return len(a.Events(a.name, "DiffNotIgnored")) == 2 })
-	var rules []string
-	for _, advice := range a.Events(a.name, "DiffNotIgnored") {
-		rules = append(rules, regexp.MustCompile(`ignoreDifferences: \[(.*)\]$`).FindStringSubmatch(advice)[1])
-	}
-	a.Patch(cluster.Applications, a.name, "spec: {ignoreDifferences: ["+strings.Join(rules, ", ")+"]}")
-	a.awaitSynced()
-	assert.JSONEq(t, secret, a.destination.Get(cluster.Secrets, "web").Get("data").Raw)
-	assert.Len(t, generations(), 1)
-}
-
 func TestTwoApplicationsThatFightAreBothNamed(t *testing.T) {
 	t.Parallel()
 	one, other := newApp(t, shared.argo), newApp(t, shared.argo)

@@ -35,6 +35,8 @@ type Difference struct {
 	Pointers []rawjson.Pointer
 	// Managers are the field managers that an autoscaler writes as.
 	Managers []string
+	// KeepInGit is true for pointers from a syncgov.io/keep that Argo CD's own render has, so that KeepExpression finds them.
+	KeepInGit bool
 }
 
 // ClusterWide says whether an entry in argocd-cm is the remedy. Otherwise it is the pointers, in one Application.
@@ -58,18 +60,19 @@ func (d *Difference) Remedy() string { return d.RemedyIn(new(object.Object)) }
 func (d *Difference) RemedyIn(settings *object.Object) string {
 	kind := d.Object.GroupKind()
 	if d.ClusterWide() {
-		place := "the data of " + SettingsName
-		if owner := OperatorResource(settings); owner != "" {
-			place = fmt.Sprintf("spec.extraConfig of ArgoCD/%s in %s, since its operator reverts edits to %s", owner, settings.Namespace, SettingsName)
-		}
-		return fmt.Sprintf("Add to %s: %s: %q", place, settingsKey(kind), d.extend(setting(settings, settingsKey(kind))))
+		return fmt.Sprintf("Add to %s: %s: %q", placeOfSettings(settings), settingsKey(kind), d.extend(setting(settings, settingsKey(kind))))
 	}
 	pointers := make([]string, len(d.Pointers))
 	for i, pointer := range d.Pointers {
 		pointers[i] = pointer.String()
 	}
-	return fmt.Sprintf(`Add to the Application's spec: ignoreDifferences: [{group: %q, kind: %s, name: %q, jsonPointers: %s}]`,
-		kind.Group, kind.Kind, d.Object.Name, quoteList(pointers))
+	add := "Add"
+	if d.KeepInGit {
+		add = fmt.Sprintf("Add syncgov's entry %s to %s, which serves every Application: syncgov doctor prints it, and it is in %s. If you may not edit that, add",
+			allKindsKey, SettingsName, KeepExample)
+	}
+	return fmt.Sprintf(`%s to the Application's spec: ignoreDifferences: [{group: %q, kind: %s, name: %q, jsonPointers: %s}]`,
+		add, kind.Group, kind.Kind, d.Object.Name, quoteList(pointers))
 }
 
 // extend adds the managers to an entry of argocd-cm, so that pasting the result loses nothing that it had.
@@ -86,7 +89,7 @@ func (d *Difference) extend(entry rawjson.Value) string {
 		}
 	}
 	lines := []string{fmt.Sprintf("%s: [%s]", managersField, strings.Join(managers, ", "))}
-	for _, field := range []string{"jsonPointers", "jqPathExpressions"} {
+	for _, field := range []string{"jsonPointers", expressionsField} {
 		if list := entry.Get(field); len(list.Array()) > 0 {
 			lines = append(lines, field+": "+list.Raw)
 		}
@@ -103,8 +106,11 @@ func setting(settings *object.Object, key string) rawjson.Value {
 // IgnoredBy says whether argocd-cm or the Application's own spec overlooks the difference.
 // Either may be the zero Object.
 func (d *Difference) IgnoredBy(settings, app *object.Object) bool {
+	if d.KeepInGit && OverlooksKeep(settings) {
+		return true
+	}
 	kind := d.Object.GroupKind()
-	rules := []rawjson.Value{setting(settings, settingsKey(kind)), setting(settings, ignorePrefix+"all")}
+	rules := []rawjson.Value{setting(settings, settingsKey(kind)), setting(settings, allKindsKey)}
 	for _, rule := range app.Spec.Get("ignoreDifferences").Array() {
 		if d.selectedBy(rule, kind) {
 			rules = append(rules, rule)
@@ -115,7 +121,7 @@ func (d *Difference) IgnoredBy(settings, app *object.Object) bool {
 	for _, rule := range rules {
 		pointers = appendTexts(pointers, rule.Get("jsonPointers"))
 		managers = appendTexts(managers, rule.Get(managersField))
-		for _, expression := range rule.Get("jqPathExpressions").Array() {
+		for _, expression := range rule.Get(expressionsField).Array() {
 			pointers = append(pointers, strings.ReplaceAll(expression.Str, ".", "/")) // Enough for .spec.replicas.
 		}
 	}

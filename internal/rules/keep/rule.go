@@ -81,6 +81,6 @@ func hold(req *rules.Request, listed, changed []rawjson.Pointer, released releas
 	released.carveOut(&result.Patch, changed, &req.Before, &req.After)
 	result.Restored.Values = append(result.Restored.Values, slices.DeleteFunc(changed, released.touches)...)
 	if req.FieldManager == argocd.FieldManager {
-		result.Difference = &argocd.Difference{Object: req.Before.Clone(), Pointers: listed}
+		result.Difference = argocd.KeptDifference(&req.After, listed)
 	}
 }
