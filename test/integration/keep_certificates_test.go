@@ -108,10 +108,38 @@ func TestACertificateWhoseCAIsInAWebhookConfiguration(t *testing.T) {
 	assert.Equal(t, "[]", gjson.Get(compared, "findings.#.keep").Raw)
 	require.Contains(t, compared, "Set them in the chart's values")
 
-	refused := c.Syncgov("check", render("--values="+c.WriteFile(c.Unique("values"), `{annotations: {syncgov.io/keep: "/data/tls.crt,/data/tls.key"}}`)))
+	keep := "--values=" + c.WriteFile(c.Unique("values"), `{annotations: {syncgov.io/keep: "/data/tls.crt,/data/tls.key"}}`)
+	refused := c.Syncgov("check", render(keep))
 	assert.Equal(t, 1, refused.Code)
 	assert.Contains(t, refused.Stdout, "keep neither")
 
 	pinned := pinCertificate(t, c, pkitest.Fresh)
 	assert.Zero(t, c.Syncgov("check", "--compare", render(pinned), render(pinned)).Code)
+
+	t.Log("doctor finds the two once they have parted, and its cure joins them again")
+	t.Cleanup(func() { c.Delete(cluster.ValidatingWebhooks, c.Namespace) })
+	for range 2 {
+		c.Helm(tools.Helm4, "upgrade", "--install", "web", chart, keep)
+	}
+	findings := doctorOn(c, "keep")
+	require.Len(t, findings, 1)
+	assert.Contains(t, findings[0].Get("message").Str, "does not match the caBundle")
+	for range 2 {
+		c.Helm(tools.Helm4, "upgrade", "web", chart, pinned)
+	}
+	assert.Empty(t, doctorOn(c, "keep"))
+}
+
+func TestDoctorsCureForACertificateNearItsEnd(t *testing.T) {
+	c := begin(t)
+	chart := c.WriteChart(certificateChart)
+	c.Helm(tools.Helm3, "install", "web", chart, pinCertificate(t, c, pkitest.Days{From: -300, To: 65}))
+	findings := doctorOn(c, "keep")
+	require.Len(t, findings, 1)
+	require.Contains(t, findings[0].Get("message").Str, "expires on ")
+	require.Equal(t, "helm upgrade web CHART -n "+c.Namespace+" --reuse-values", findings[0].Get("fix").Str)
+
+	c.Helm(tools.Helm3, "upgrade", "web", chart, "--set=host=web") // The values of the install only stood for its age.
+	assert.Empty(t, doctorOn(c, "keep"))
+	requireServes(t, c, "web")
 }

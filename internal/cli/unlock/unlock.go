@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/duration"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/syncgov/syncgov/internal/gitops/helm"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
@@ -45,7 +44,7 @@ type Lock struct {
 
 // Find returns the lock of a release, or an error that says why it has none.
 func Find(ctx context.Context, client *apiclient.Client, release types.NamespacedName, helmDriver string) (*Lock, error) {
-	if len(validation.IsDNS1123Subdomain(release.Name)) > 0 || len(validation.IsValidLabelValue(release.Name)) > 0 {
+	if !helm.IsReleaseName(release.Name) {
 		return nil, fmt.Errorf("%q is not the name of a Helm release; helm list --pending shows them", release.Name)
 	}
 	lock, err := findLast(ctx, client, release, helmDriver)

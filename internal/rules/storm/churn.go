@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/pki"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 	"github.com/syncgov/syncgov/internal/report"
@@ -15,11 +17,11 @@ import (
 )
 
 const (
-	// churnDeploys is how many deploys in a row must give a key a new value.
-	churnDeploys = 3
+	// ChurnDeploys is how many deploys in a row must give a key a new value.
+	ChurnDeploys = 3
 	churnVersion = 1
 	// maxPastedBytes leaves room in an Event for the rest of its message.
-	maxPastedBytes = 600
+	maxPastedBytes = 550
 )
 
 var (
@@ -31,8 +33,35 @@ var (
 // apart and reach any replica. People who may read only metadata see it, so it holds no hash of a value.
 type churn struct {
 	Version int `json:"v"`
-	// Keys has the number of deploys in a row that changed each key, up to churnDeploys.
+	// Keys has the number of deploys in a row that changed each key, up to ChurnDeploys.
 	Keys map[string]int `json:"keys"`
+}
+
+func readChurn(secret *object.Object) map[string]int {
+	var record churn
+	if json.Unmarshal([]byte(secret.Annotations.Get(policy.AnnotationChurn)), &record) != nil || record.Version != churnVersion {
+		return nil
+	}
+	return record.Keys
+}
+
+// Churning lists the values of a Secret that each of the last deploys has changed.
+func Churning(secret *object.Object) []rawjson.Pointer { return churning(readChurn(secret)) }
+
+func churning(counts map[string]int) (pointers []rawjson.Pointer) {
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		if counts[key] >= ChurnDeploys {
+			pointers = append(pointers, dataAt.Child(key))
+		}
+	}
+	return pointers
+}
+
+// ChurningIn reads the annotation that the message of a ValueChurn Event ends with.
+func ChurningIn(message string) []rawjson.Pointer {
+	_, advised, _ := strings.Cut(message, policy.AnnotationKeep+": ")
+	pointers, _ := policy.ParseKeep(advised) // Any other message names nothing.
+	return pointers
 }
 
 // CountChanges counts the deploys in a row that give a key of a Secret a new value. It patches only a
@@ -43,11 +72,7 @@ func (r *Rule) CountChanges(req *rules.Request) (result rules.Result) {
 	}
 	kept, _ := policy.ParseKeep(req.After.Annotations.Get(policy.AnnotationKeep)) // Without a valid one, nothing is kept.
 	stored := req.Before.Annotations.Get(policy.AnnotationChurn)
-	var earlier churn
-	if json.Unmarshal([]byte(stored), &earlier) != nil || earlier.Version != churnVersion {
-		earlier = churn{}
-	}
-	counts := r.count(req, earlier.Keys, kept)
+	counts := r.count(req, readChurn(&req.Before), kept)
 
 	var record string
 	switch {
@@ -67,9 +92,8 @@ func (r *Rule) CountChanges(req *rules.Request) (result rules.Result) {
 		}
 	}
 
-	maps.DeleteFunc(counts, func(_ string, count int) bool { return count < churnDeploys })
-	if len(counts) > 0 {
-		result.Notice = churnNotice(slices.Sorted(maps.Keys(counts)), kept)
+	if pointers := churning(counts); len(pointers) > 0 {
+		result.Notice = churnNotice(req, pointers, kept)
 	}
 	return result
 }
@@ -89,7 +113,7 @@ func (r *Rule) count(req *rules.Request, earlier map[string]int, kept []rawjson.
 			streak = 0
 		}
 		if count := r.values.change(&req.Before, &change, streak); count > 0 {
-			counts[key] = min(count, churnDeploys)
+			counts[key] = min(count, ChurnDeploys)
 		}
 		if len(changed) == policy.MaxKeepPointers {
 			break
@@ -111,17 +135,20 @@ func ownedByOther(req *rules.Request, key string) bool {
 	})
 }
 
-func churnNotice(keys []string, kept []rawjson.Pointer) report.Notice {
-	pointers := make([]rawjson.Pointer, len(keys))
-	for i, key := range keys {
-		pointers[i] = dataAt.Child(key)
+func churnNotice(req *rules.Request, pointers, kept []rawjson.Pointer) report.Notice {
+	cure := "add"
+	if req.FieldManager == argocd.FieldManager {
+		cure = "let Argo CD render through syncgov helm, or add"
+	}
+	if slices.ContainsFunc(pointers, func(at rawjson.Pointer) bool { return !pki.Read(at.In(req.After.Document).Str).Empty() }) {
+		cure = "and syncgov doctor does not find its CA in a webhook configuration, " + cure
 	}
 	line := slices.Concat(kept, pointers)
 	for len(line) > len(kept)+1 && (len(line) > policy.MaxKeepPointers || len(rawjson.Join(line)) > maxPastedBytes) {
 		line = line[:len(line)-1]
 	}
 	return report.Notice{Reason: report.ValueChurn, Message: fmt.Sprintf(
-		"%s got a new value in each of %d deploys in a row. If the chart generates it, add this annotation to the Secret: %s: %s",
-		report.Sanitize(rawjson.Join(pointers), maxNameBytes), churnDeploys,
+		"%s got a new value in each of %d deploys in a row. If the chart generates it, %s this annotation to the Secret: %s: %s",
+		report.Sanitize(rawjson.Join(pointers), maxNameBytes), ChurnDeploys, cure,
 		policy.AnnotationKeep, report.Sanitize(strings.ReplaceAll(rawjson.Join(line), ", ", ","), policy.MaxKeepBytes))}
 }
