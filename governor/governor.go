@@ -29,5 +29,8 @@ func Setup(mgr manager.Manager, options Options) error {
 	if cfg.Replicas.Enabled {
 		err = errors.Join(err, setupReplicas(mgr, cfg))
 	}
+	if cfg.FollowSecrets {
+		err = errors.Join(err, setupFollower(mgr, cfg))
+	}
 	return err
 }

@@ -37,7 +37,7 @@ func (h *handlers) routes() map[string][]step {
 		"/mutate/objects": {
 			{keys.Check, h.generalMode, answerDryRuns},
 			{proxy.CheckTemplate, h.generalMode, answerDryRuns},
-			{keep.Restore, h.keepMode, answerDryRuns},
+			{keep.Restore, h.restoreMode, answerDryRuns},
 			{h.replicas.Keep, h.replicasMode, answerDryRuns},
 			{h.replicas.Record, unlessAudited(h.replicasMode), answerDryRuns},
 			{noop.Restore, always, answerDryRuns},
@@ -53,6 +53,7 @@ func (h *handlers) routes() map[string][]step {
 			{keys.Check, h.generalMode, answerDryRuns},
 			{deadlines.EnforceHold, h.deadlinesMode, answerDryRuns},
 		},
+		"/validate/deletions": {{keep.WarnOfDeletion, unlessAudited(h.deletionMode), answerDryRuns}},
 		// Validation comes after every mutation, so a kept value does not count as a change.
 		"/validate/storms": {{h.storms.Observe, h.generalMode, skipDryRuns}},
 	}

@@ -74,6 +74,8 @@ keep:
   kinds: []
   # -- `Fail` refuses writes to objects with `syncgov.io/keep` while syncgov is down, so that no kept value is lost.
   failurePolicy: Ignore
+  # -- When a Secret that `syncgov helm` marked is deleted, have the sync that brings it back roll the pods that read it. This lets syncgov read and patch all Secrets, ConfigMaps and workloads.
+  followSecrets: false
 
 storms:
   # -- How often a field must return to an earlier value within the window to be a fight. Also the self-heals in a row that make a loop.

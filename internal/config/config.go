@@ -26,10 +26,13 @@ type Config struct {
 	Storms   Storms
 	// KeepKinds are the further kinds on which syncgov.io/keep works.
 	KeepKinds Kinds
-	Proxy     Proxy
-	Certs     Certs
-	Webhook   Webhook
-	Log       Log
+	// FollowSecrets has the governor watch for the deletion of objects with generated values.
+	FollowSecrets bool
+
+	Proxy   Proxy
+	Certs   Certs
+	Webhook Webhook
+	Log     Log
 
 	MetricsPort, HealthPort int
 	LeaseDuration           time.Duration

@@ -64,7 +64,7 @@ func toJSON(data []byte) ([]byte, error) {
 
 func read(root *section) *Config {
 	install, argo, api := root.section("install"), root.section("argocd"), root.section("api")
-	storms := root.section("storms")
+	storms, keep := root.section("storms"), root.section("keep")
 	webhook, log := root.section("webhook"), root.section("log")
 	config := &Config{
 		Install: Install{
@@ -85,9 +85,10 @@ func read(root *section) *Config {
 			QPS:         api.integer("qps", 50, 1, 10000),
 			Concurrency: api.integer("concurrency", 8, 1, 256),
 		},
-		Replicas:  readReplicas(root.section("replicas")),
-		KeepKinds: root.section("keep").kinds("kinds"),
-		Proxy:     readProxy(root.section("proxy"), argo),
+		Replicas:      readReplicas(root.section("replicas")),
+		KeepKinds:     keep.kinds("kinds"),
+		FollowSecrets: keep.boolean("followSecrets", false),
+		Proxy:         readProxy(root.section("proxy"), argo),
 		Storms: Storms{
 			Limit:       storms.integer("limit", 5, 2, 50),
 			Window:      storms.duration("window", 2*time.Minute, time.Second),

@@ -9,6 +9,7 @@ extraVolumeMounts: []
 extraVolumes: []
 keep:
   failurePolicy: Ignore
+  followSecrets: false
 metrics:
   serviceMonitor:
     interval: ""

@@ -93,7 +93,7 @@ namespace: {{ $.Release.Namespace | quote }}
 {{- include "syncgov.validate" . -}}
 {{- $config := pick .Values "mode" "selector" "sync" "argocd" "replicas" "storms" "api" "health" "leaderElection" "log" -}}
 {{- $_ := set $config "install" (dict "namespace" .Release.Namespace "name" (include "syncgov.name" .) "serviceAccount" (.Values.serviceAccount.name | default nil)) -}}
-{{- $_ = set $config "keep" (pick (default dict .Values.keep) "kinds") -}}
+{{- $_ = set $config "keep" (pick (default dict .Values.keep) "kinds" "followSecrets") -}}
 {{- $_ = set $config "proxy" (merge (dict "image" (include "syncgov.image" .) "pullPolicy" (include "syncgov.pullPolicy" .)) .Values.proxy) -}}
 {{- $_ = set $config "certs" (omit .Values.certs "issuerRef") -}}
 {{- $_ = set $config "webhook" (pick .Values.webhook "port" "shutdownDelay" "selfCheckInterval" "excludeNamespaces" "includeKubeSystem") -}}

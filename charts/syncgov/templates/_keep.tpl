@@ -38,6 +38,34 @@
 {{- end }}
 {{- end -}}
 
+{{/* Entries of the ValidatingWebhookConfiguration. */}}
+{{- define "syncgov.keep.validating" -}}
+{{- if not .Values.keep.followSecrets -}}
+# It only warns, so it never stands in a deletion's way.
+- name: deletions.syncgov.io
+  {{- set (include "syncgov.webhook" (list $ "/validate/deletions" 1) | fromYaml) "failurePolicy" "Ignore" | toYaml | nindent 2 }}
+  namespaceSelector:
+    matchExpressions:
+      {{- include "syncgov.namespaces" . | nindent 6 }}
+  objectSelector:
+    matchExpressions:
+      {{- include "syncgov.notOff" . | nindent 6 }}
+      - {key: syncgov.io/followed, operator: Exists}
+  rules:
+    - {operations: [DELETE], apiGroups: [""], apiVersions: [v1], resources: [secrets, configmaps]}
+{{- end -}}
+{{- end -}}
+
+{{/* Rules of the ClusterRole. Only objects with the label syncgov.io/followed are watched, and only marks are patched. */}}
+{{- define "syncgov.keep.rbac" -}}
+{{- if .Values.keep.followSecrets -}}
+- {apiGroups: [""], resources: [secrets, configmaps], verbs: [get, list, watch, patch]}
+- {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, patch]}
+- {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, patch]}
+- {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [get, patch]}
+{{- end -}}
+{{- end -}}
+
 {{/* Further kinds in which charts put a checksum or a copy of a CA. Takes a list of operations. */}}
 {{- define "syncgov.keep.generatedRules" -}}
 - {operations: {{ toJson . }}, apiGroups: [apps], apiVersions: [v1], resources: [daemonsets]}

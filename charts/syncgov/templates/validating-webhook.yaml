@@ -5,5 +5,6 @@ metadata:
   {{- include "syncgov.webhookMetadata" . | nindent 2 }}
 webhooks:
   {{- include "syncgov.deadlines.validating" . | nindent 2 }}
+  {{- include "syncgov.keep.validating" . | nindent 2 }}
   {{- include "syncgov.storms.validating" . | nindent 2 }}
 {{- end }}

@@ -27,9 +27,9 @@ func (o *object) annotate(rotate string) (notKept string, err error) {
 	}
 	if len(m.Values) > 0 {
 		o.set("annotations", policy.AnnotationKeep, keepList(o.annotation(policy.AnnotationKeep), m.Values))
-		if rotate != "" {
-			o.set("annotations", policy.AnnotationRotate, strings.TrimSpace(o.annotation(policy.AnnotationRotate)+" "+rotate))
-		}
+	}
+	if rotate != "" {
+		o.set("annotations", policy.AnnotationRotate, strings.TrimSpace(o.annotation(policy.AnnotationRotate)+" "+rotate))
 	}
 	o.set("annotations", policy.AnnotationGenerated, m.String())
 	if len(m.Dependants) > 0 {

@@ -131,7 +131,7 @@ func (g *group) objects() (objects []*object) {
 // check leaves the groups that could come apart, or that only a pod's own variables hold.
 func (g *group) check() {
 	objects, first := g.objects(), g.atoms[0].outer.field
-	outside := func(o *object) bool { return o.namespace == "kube-system" && o.kind != "APIService" }
+	outside := func(o *object) bool { return o.namespace == "kube-system" }
 	switch {
 	case first.left != "":
 	case !slices.ContainsFunc(g.atoms, func(a *atom) bool { return !a.outer.field.isEnv() }):

@@ -49,6 +49,9 @@ func newObject(d *document, node *yaml.Node, scalars map[string]string, namespac
 	if group, _, grouped := strings.Cut(scalars["/apiVersion"], "/"); grouped {
 		o.group = group
 	}
+	if o.kind == "APIService" { // The webhook takes it so too.
+		o.namespace = scalars["/spec/service/namespace"]
+	}
 	for at, value := range scalars {
 		if o.inBase64(at) {
 			scalars[at] = cmp.Or(decode(value), value)

@@ -45,7 +45,7 @@ func (o *object) reads(release []*object) []*object {
 }
 
 // followReads gives the object a group that changes when its pods should roll. With random checksums,
-// that is when they would read anything new. Without, it is when a certificate is renewed.
+// that is when they would read anything new. Without, it is when a generated value is renewed.
 //
 // The checksums stay random, and the webhook keeps them. Where it does not act, and a password
 // changes, the pods then roll as they would without syncgov.
@@ -118,7 +118,7 @@ func (o *object) contentDigest() string {
 
 // addDependant notes an object that must follow if this one is deleted and comes back with new values.
 func (o *object) addDependant(other *object) {
-	if other != o && (o.is("Secret") || o.is("ConfigMap")) && (other.namespace == o.namespace || other.kind == "APIService") {
+	if other != o && (o.is("Secret") || o.is("ConfigMap")) && other.namespace == o.namespace {
 		o.dependants = append(o.dependants, other.String())
 	}
 }

@@ -27,15 +27,16 @@ type marks struct {
 }
 
 func readMarks(req *rules.Request) *marks {
-	read := func(o *object.Object) *mark.Mark {
-		if text, marked := o.Annotations.Lookup(policy.AnnotationGenerated); marked {
-			if m, err := policy.ParseGenerated(text); err == nil {
-				return m
-			}
+	return &marks{before: &req.Before, after: &req.After, was: markOf(&req.Before), is: markOf(&req.After)}
+}
+
+func markOf(o *object.Object) *mark.Mark {
+	if text, marked := o.Annotations.Lookup(policy.AnnotationGenerated); marked {
+		if m, err := policy.ParseGenerated(text); err == nil {
+			return m
 		}
-		return new(mark.Mark)
 	}
-	return &marks{before: &req.Before, after: &req.After, was: read(&req.Before), is: read(&req.After)}
+	return new(mark.Mark)
 }
 
 // extend adds the marked values for which syncgov.io/keep had no room.
@@ -80,7 +81,7 @@ func podsGroup(m *mark.Mark) *mark.Group {
 // rollPods restarts the pods where what they read is renewed, and the write brings no new checksum.
 func (m *marks) rollPods(result *rules.Result) {
 	was, is := podsGroup(m.was), podsGroup(m.is)
-	if was == nil || is == nil || m.outdated(was, is) == "" || !m.after.Spec.Get("template").IsObject() {
+	if was == nil || is == nil || m.outdated(was, is) == "" && !rotates(m.before, m.after) || !m.after.Spec.Get("template").IsObject() {
 		return
 	}
 	newChecksum := func(value mark.Value) bool {

@@ -58,11 +58,16 @@ func (r *rotations) add(rotation string) {
 // write that adds keep is there to protect the live values, so it never rotates.
 func rotates(before, after *object.Object) bool {
 	rotation := policy.Rotation(after.Annotations)
-	if rotation == "" || rotation == policy.Rotation(before.Annotations) || !before.Annotations.Has(policy.AnnotationKeep) {
+	if rotation == "" || rotation == policy.Rotation(before.Annotations) || !protected(before) {
 		return false
 	}
 	record := readRotations(before)
 	return !record.has(rotation)
+}
+
+// protected is also true for a workload that has no value to keep, and only reads generated ones.
+func protected(o *object.Object) bool {
+	return o.Annotations.Has(policy.AnnotationKeep) || o.Annotations.Has(policy.AnnotationGenerated)
 }
 
 // recordRotation brings the record up to date, and says whether the write needed that. The record
@@ -72,7 +77,7 @@ func recordRotation(req *rules.Request, result *rules.Result) (patched bool) {
 	// A replace drops the record, and kubectl rollout undo brings an old one.
 	wanted := cmp.Or(before.Annotations.Get(policy.AnnotationRotations), after.Annotations.Get(policy.AnnotationRotations))
 	was, is := policy.Rotation(before.Annotations), policy.Rotation(after.Annotations)
-	changes := was != is || is != "" && !before.Annotations.Has(policy.AnnotationKeep)
+	changes := was != is || is != "" && !protected(before)
 	if changes {
 		record := readRotations(before)
 		if !before.Exists() { // It may come from a backup.

@@ -19,10 +19,13 @@ func Restore(req *rules.Request) (result rules.Result) {
 	marks := readMarks(req)
 	if req.After.Annotations.Has(policy.AnnotationKeep) {
 		result = restoreListed(req, marks)
+	} else if protected(&req.After) {
+		recordRotation(req, &result)
 	}
 	if result.Denial == nil {
 		marks.rollPods(&result)
 		marks.tellNotKept(&result)
+		marks.leaveOwnership(&result)
 	}
 	return result
 }
