@@ -25,9 +25,7 @@ func (h *handlers) admit(steps []step, rev *review) *response {
 		if mode == policy.Enforce {
 			answer.denial = result.Denial
 			answer.patch.Append(&result.Patch)
-			req.Restored.Values = append(req.Restored.Values, result.Restored.Values...)
-			req.Restored.Claims = append(req.Restored.Claims, result.Restored.Claims...)
-			req.Restored.Adds = req.Restored.Adds || result.Restored.Adds
+			req.Restored.Merge(result.Restored)
 			req.Deferred = cmp.Or(result.Deferred, req.Deferred)
 			if result.Difference != nil && !rev.DryRun {
 				h.advisor.Check(req, result.Difference)

@@ -35,6 +35,14 @@ type Restored struct {
 	Claims []rawjson.Pointer
 	// Adds is true if the patch also brings something new, for which the write must be stored.
 	Adds bool
+	// All is true if the write has been found to change nothing else, which spares a second comparison.
+	All bool
+}
+
+// Merge takes in what the next rule has restored.
+func (r *Restored) Merge(next Restored) {
+	r.Values, r.Claims = append(r.Values, next.Values...), append(r.Claims, next.Claims...)
+	r.Adds, r.All = r.Adds || next.Adds, r.All || next.All
 }
 
 // Deny refuses a write as a BadRequest, as Forbidden, or as TooManyRequests.

@@ -20,9 +20,9 @@ type Trait uint8
 const (
 	// Deploys writes rendered manifests.
 	Deploys Trait = 1 << iota
-	// Kubectl is a person, or a script.
-	Kubectl
-	// Autoscales writes through /scale, for an HPA or a ScaledObject.
+	// ByHand is the tool of a person, or of a script.
+	ByHand
+	// Autoscales is the HPA controller or KEDA. These names are advised for all of Argo CD, so each is exact.
 	Autoscales
 	// Releases scales a Deployment with a plain update, as a step of a progressive release.
 	Releases
@@ -43,12 +43,20 @@ var known = []struct {
 	{"helm-controller", Deploys | IgnoresOutcome},
 	{"helm-operator", Deploys | IgnoresOutcome},
 	{Helm + "*", Deploys},
-	{"kubectl", Deploys | Kubectl},
-	{"kubectl-client-side-apply", Deploys | Kubectl},
-	{"kubectl-replace", Deploys | Kubectl},
-	{"kubectl*", Kubectl},
+	{"kubectl", Deploys | ByHand},
+	{"kubectl-client-side-apply", Deploys | ByHand},
+	{"kubectl-replace", Deploys | ByHand},
+	{"kubectl*", ByHand},
+	{"oc", ByHand},
+	{"k9s*", ByHand},
+	{"Mozilla*", ByHand}, // A dashboard.
+	{"argocd*", ByHand},  // Its UI and CLI.
 	{HPA, Autoscales},
-	{KEDA + "*", Autoscales},
+	{"vpa-recommender", Autoscales}, // GKE.
+	{"k3s", Autoscales},
+	{"kubelite", Autoscales}, // MicroK8s.
+	{KEDA, Autoscales},
+	{"keda-operator", Autoscales},
 	{"rollouts*", Releases},
 	{"argo-rollouts*", Releases},
 	{"flagger*", Releases},

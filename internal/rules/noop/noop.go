@@ -29,7 +29,7 @@ func undo(req *rules.Request, outside []rawjson.Pointer, patch *rawjson.Patch) b
 		return false
 	}
 	restored := slices.Concat(req.Restored.Values, outside, dropEmptyMaps(req, patch), keepRevision(req, patch))
-	return sameObject(req, restored) && sameClaims(req)
+	return req.Restored.All || sameObject(req, restored) && sameClaims(req)
 }
 
 // dropEmptyMaps removes a manifest's `labels: {}` or `annotations: {}`. A custom resource stores

@@ -18,12 +18,12 @@ const OwnManager = "syncgov"
 var HelmApplier = object.Manager{Name: fieldmanager.Helm, Applies: true}
 
 func isDeployTool(manager string) bool {
-	return fieldmanager.Is(manager, fieldmanager.Deploys|fieldmanager.Kubectl)
+	return fieldmanager.Is(manager, fieldmanager.Deploys|fieldmanager.ByHand)
 }
 
 // isScalersClaim is true for an entry that came through /scale, and not from a person.
 func isScalersClaim(entry object.ManagedFieldsEntry) bool {
-	return entry.Subresource == "scale" && !fieldmanager.Is(entry.Name, fieldmanager.Kubectl)
+	return entry.Subresource == "scale" && !fieldmanager.Is(entry.Name, fieldmanager.ByHand)
 }
 
 // Difference describes a kept count to Argo CD, by the field managers that scale the workload.

@@ -18,7 +18,7 @@ func (r *Rule) Record(req *rules.Request) (result rules.Result) {
 	if !isWorkload || !req.IsUpdate() || req.Deferred == nil && !hasRecord(&req.Before) && !hasRecord(&req.After) {
 		return result
 	}
-	write := recordedWrite{Request: req, field: kind.Field, stored: deferral.Of(&req.Before), now: r.clock.Now()}
+	write := &recordedWrite{Request: req, field: kind.Field, stored: deferral.Of(&req.Before), now: r.clock.Now()}
 	next := write.stored
 	// To most tools, a dry run that changed the record would show drift. Flux has to see it, or it would not apply.
 	if !req.DryRun || fieldmanager.Is(req.FieldManager, fieldmanager.DryRunsFirst) {
@@ -35,10 +35,12 @@ type recordedWrite struct {
 	// stored is nil if the workload has none yet.
 	stored *deferral.Record
 	now    time.Time
+	// idle is true once changesNothing has been found to be.
+	idle bool
 }
 
 // next returns the stored record itself wherever that will do, so that the write need not be stored for it.
-func (r *Rule) next(w recordedWrite) *deferral.Record {
+func (r *Rule) next(w *recordedWrite) *deferral.Record {
 	held, stored, live, wanted := w.Deferred, w.stored, w.field.Count(&w.Before), w.field.Count(&w.After)
 	if held == nil && live == wanted && w.secondCall() {
 		if held = deferral.In(w.After.Annotations, w.Before.UID); held == nil {
@@ -73,7 +75,7 @@ func (r *Rule) next(w recordedWrite) *deferral.Record {
 	return &carried
 }
 
-func (r *Rule) afterHold(w recordedWrite, held *deferral.Record) *deferral.Record {
+func (r *Rule) afterHold(w *recordedWrite, held *deferral.Record) *deferral.Record {
 	stored := w.stored
 	switch {
 	case stored == nil || stored.Count != held.Count:
@@ -94,7 +96,7 @@ func (r *Rule) afterHold(w recordedWrite, held *deferral.Record) *deferral.Recor
 }
 
 // redeploys is true for a manifest that asks for the live count, or for none.
-func (w recordedWrite) redeploys() bool {
+func (w *recordedWrite) redeploys() bool {
 	switch applier := object.Find(w.After.Entries, w.Applier()); {
 	case w.secondCall() || w.FieldManager == "":
 		return false
@@ -107,8 +109,11 @@ func (w recordedWrite) redeploys() bool {
 	}
 }
 
-func (w recordedWrite) handsBack() bool {
+func (w *recordedWrite) handsBack() bool {
 	return w.Before.Annotations.Has(policy.AnnotationScaledBy) && !w.After.Annotations.Has(policy.AnnotationScaledBy)
 }
 
-func (w recordedWrite) changesNothing() bool { return noop.Undone(w.Request, recordAt, markAt) }
+func (w *recordedWrite) changesNothing() bool {
+	w.idle = noop.Undone(w.Request, recordAt, markAt)
+	return w.idle
+}

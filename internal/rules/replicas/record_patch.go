@@ -22,10 +22,10 @@ var (
 // calls us again if a later webhook changes the write, and a kept count would then pass for the writer's own.
 const answered = -1
 
-func (w recordedWrite) secondCall() bool { return w.After.Generation == answered }
+func (w *recordedWrite) secondCall() bool { return w.After.Generation == answered }
 
 // patch gives the workload a record and its label, or takes them off if next is nil.
-func (w recordedWrite) patch(next *deferral.Record, result *rules.Result) {
+func (w *recordedWrite) patch(next *deferral.Record, result *rules.Result) {
 	sent, hasText := w.After.Annotations.Lookup(policy.AnnotationDeferred)
 	marked := w.After.Labels.Has(policy.LabelDeferred)
 	if next == nil || !hasRoom(&w.After) {
@@ -51,7 +51,7 @@ func (w recordedWrite) patch(next *deferral.Record, result *rules.Result) {
 	}
 	if w.Deferred != nil || !result.Patch.Empty() {
 		result.Patch.Add(generationAt, strconv.Itoa(answered))
-		result.Restored.Values = []rawjson.Pointer{recordAt, markAt}
+		result.Restored.Values, result.Restored.All = []rawjson.Pointer{recordAt, markAt}, w.idle
 	}
 }
 

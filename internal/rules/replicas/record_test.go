@@ -70,7 +70,7 @@ func (s *shop) admit(req rules.Request) object.Object {
 	for i, rule := range []rules.Rule{s.Keep, s.Record, noop.Restore} {
 		result := rule(&req)
 		all.Patch.Append(&result.Patch)
-		req.Restored.Values, req.Restored.Adds = append(req.Restored.Values, result.Restored.Values...), req.Restored.Adds || result.Restored.Adds
+		req.Restored.Merge(result.Restored)
 		if i == 0 {
 			req.Deferred, s.reason = result.Deferred, result.Notice.Reason
 		}

@@ -67,7 +67,7 @@ func newSpins() *spins {
 
 // suspects says whether a held write, which asks again for the stored count, is to be counted.
 // It is idle if it changes nothing else.
-func (s *spins) suspects(w recordedWrite, writer string, idle bool) bool {
+func (s *spins) suspects(w *recordedWrite, writer string, idle bool) bool {
 	if writer != w.stored.Writer || fieldmanager.Is(writer, fieldmanager.IgnoresOutcome) {
 		return false
 	}
