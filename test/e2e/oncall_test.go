@@ -46,6 +46,7 @@ func TestWhatThePersonOnCallIsTold(t *testing.T) {
 	o.syncgov.Leader()
 	for name, test := range map[string]func(*testing.T){
 		"a self-heal loop":   o.selfHealLoop,
+		"a Job with a TTL":   o.jobWithATTL,
 		"drift now and then": o.occasionalDrift,
 		"a stuck deletion":   o.stuckDeletion,
 		"notifications":      o.notifications,

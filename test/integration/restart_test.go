@@ -1,10 +1,12 @@
 package integration
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/tidwall/gjson"
 
 	"github.com/syncgov/syncgov/test/cluster"
 	"github.com/syncgov/syncgov/test/manifests"
@@ -41,6 +43,27 @@ func TestARestartNeedsToKnowItsPod(t *testing.T) {
 	syncgov.Roll()
 	startSync(argo, manifests.Application{Name: "second"}, 2*time.Hour)
 	assert.Contains(t, argo.AwaitEvent("second", "RestartSkipped"), "sync.restartCooldown ends in 29m")
+	assert.True(t, argo.Get(cluster.Pods, "argocd-application-controller-0").Exists())
+}
+
+func TestAnApplicationWhereArgoCDDoesNotLookIsNoHang(t *testing.T) {
+	syncgov, argo := mayRestart(t)
+	argo.Create(cluster.ConfigMaps, manifests.ConfigMap("argocd-cm", ""))
+	team, startedAt := argo.NewNamespace(), time.Now().Add(-2*time.Hour).UTC().Format(time.RFC3339)
+	team.Create(cluster.ConfigMaps, manifests.ConfigMap("argocd-cm", ""))
+	startSync(team, manifests.Application{Name: "copied"}, 2*time.Hour)
+	for name, mode := range map[string]string{"claims": "enforce", "audited": "audit"} {
+		team.Create(cluster.Applications, manifests.Application{Name: name, Labels: []string{"syncgov.io/mode=" + mode}}.String())
+		team.Patch(cluster.Applications, name, fmt.Sprintf(`{metadata: {annotations: {syncgov.io/record: '{"v":1,"startedAt":%[1]q,"hung":true}'}}, operation: {sync: {}},
+  status: {controllerNamespace: %[2]s, operationState: {phase: Terminating, startedAt: %[1]q, operation: {sync: {}}}}}`, startedAt, team.Namespace))
+	}
+	for _, name := range []string{"copied", "claims", "audited"} {
+		assert.Contains(t, team.AwaitEvent(name, "SyncWaiting"), "Argo CD is not set up to take this Application from its namespace")
+		assert.Empty(t, team.Events(name, "SyncHung"))
+	}
+	team.Await("the metric has them as blocked", func() bool { return syncgov.Metric("syncgov_syncs", "state=blocked") == 3 })
+	assert.Zero(t, syncgov.Metric("syncgov_syncs", "state=hung"))
+	assert.JSONEq(t, `["blocked","blocked","blocked"]`, gjson.Get(team.Syncgov("status", "-o", "json").Stdout, "applications.#.state").Raw)
 	assert.True(t, argo.Get(cluster.Pods, "argocd-application-controller-0").Exists())
 }
 

@@ -91,8 +91,8 @@ func (r *Reader) blameSkippedCluster(ctx context.Context, app *inventory.Applica
 	if cluster := r.clusters(ctx).Find(app.Destination()); cluster.Skipped {
 		status.advise(deadline.Advice{
 			Cause: fmt.Sprintf("not moving: Argo CD is told to skip the cluster %s, by Secret/%s", cluster, cluster.Secret.Name),
-			Fix: fmt.Sprintf("To have Argo CD go on: kubectl annotate -n %s secret %s argocd.argoproj.io/skip-reconcile-",
-				cluster.Secret.Namespace, cluster.Secret.Name),
+			Fix: fmt.Sprintf("To have Argo CD go on: kubectl annotate -n %s secret %s argocd.argoproj.io/skip-reconcile- && %s",
+				cluster.Secret.Namespace, cluster.Secret.Name, deadline.RefreshCommand(app.App)),
 		})
 	}
 }

@@ -27,10 +27,10 @@ func Advise(app *argocd.App, p *policy.Sync, state State) Advice {
 	case app.Remote() != "":
 		return Advice{
 			"Argo CD does not answer; check first that " + sanitized(app.Remote()) + " does",
-			"Once that cluster answers, restart Argo CD's application controller if the sync is still there, and then run " + refreshCommand(app),
+			"Once that cluster answers, restart Argo CD's application controller if the sync is still there, and then run " + RefreshCommand(app),
 		}
 	default:
-		return Advice{"Argo CD does not answer; restart its application controller", "After the restart, run " + refreshCommand(app)}
+		return Advice{"Argo CD does not answer; restart its application controller", "After the restart, run " + RefreshCommand(app)}
 	}
 }
 
@@ -87,9 +87,8 @@ func silenceFix(app *argocd.App, cause argocd.Silence) string {
 	}
 }
 
-func refreshCommand(app *argocd.App) string {
-	return annotate(app, "argocd.argoproj.io/refresh=normal")
-}
+// RefreshCommand wakes Argo CD. It asks for a hard refresh, since our own request for a normal one may still stand.
+func RefreshCommand(app *argocd.App) string { return annotate(app, "argocd.argoproj.io/refresh=hard") }
 
 func annotate(app *argocd.App, change string) string {
 	return fmt.Sprintf("kubectl annotate --overwrite -n %s application %s %s", app.Namespace, app.Name, change)
