@@ -45,6 +45,7 @@ func TestAHubWhoseClusterStopsAnswering(t *testing.T) {
 	})
 	hung := []*app{deploy("name: eu", settings(marker)), deploy(fmt.Sprintf("server: %q", front.URL()), settings(marker))}
 	c.Await("both applies hang", func() bool { return front.Holding.Load() == 2 })
+	front.Withhold(func(*http.Request) bool { return true })
 	if tools.ArgoCDVersion() != "3.2" { // That one would wait for the window after its restart too.
 		argo.Patch("/apis/argoproj.io/v1alpha1/appprojects", "default", `{spec: {syncWindows: [`+freeze+`]}}`)
 	}

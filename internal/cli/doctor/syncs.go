@@ -112,6 +112,8 @@ func (e *examination) judgeSync(ctx context.Context, reader *status.Reader, app 
 		add(Info, fmt.Sprintf("%s Its %s.", app.Operation.Record.Summary, now.Detail), "")
 	case now.State == deadline.Waiting && app.Operation == nil:
 		add(Info, "It is waiting: "+now.Detail+".", "")
+	case now.State == deadline.Idle && now.Fix != "":
+		add(Info, "It syncs only by hand, and "+strings.TrimRight(now.Detail, ". ")+".", now.Fix)
 	}
 	return findings
 }

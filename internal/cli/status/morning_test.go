@@ -42,19 +42,21 @@ func TestWhyAnApplicationDoesNotMove(t *testing.T) {
 		policy, status, windows, want string
 		attention                     bool
 	}{
-		"no render":         {heals, `sync: {status: Unknown}, conditions: [{type: ComparisonError, message: "parse error\e[2J"}]`, "", `stalled .* not moving: .*parse error \[2J`, true},
-		"a failed sync":     {heals, after("Failed", time.Minute, ""), "", `failed .* not moving: its last sync failed: bad port .*argocd app sync argocd/shop`, true},
-		"a failed Secret":   {heals, after("Failed", time.Minute, "resources: [{kind: Secret, name: db, status: SyncFailed}]"), "", `failed: Secret/db could not be applied`, true},
-		"an empty commit":   {heals, after("Succeeded", time.Minute, "") + `, conditions: [{type: SyncError, message: would wipe out all}]`, "", `stalled .*wipe out all`, true},
-		"drift":             {"automated: {}", after("Succeeded", time.Minute, ""), "", `stalled .*Service/web differs from Git, and self-heal is off`, true},
-		"a leftover":        {heals, `sync: {status: OutOfSync}, resources: [{kind: Pod, name: a, status: OutOfSync, requiresPruning: true}]`, "", `stalled .*Pod/a left Git.*--prune`, true},
-		"self-heal's pause": {heals, after("Succeeded", time.Minute, ""), "", `waiting .*to start a sync`, false},
-		"no sign of why":    {heals, after("Succeeded", time.Hour, ""), "", `stalled .*has started no sync`, true},
-		"a closed window":   {heals, after("Succeeded", time.Hour, ""), frozen, `waiting .*not moving: it waits for a sync window to open`, false},
-		"an invalid window": {heals, after("Succeeded", time.Hour, ""), `{kind: deny, schedule: x, applications: ["*"]}`, `blocked .*spec.syncWindows`, true},
-		"never looked at":   {heals, "", "", `stalled .*never compared`, true},
-		"by hand":           {"", after("Failed", time.Hour, ""), "", `idle .*its last sync failed: bad port`, false},
-		"in sync":           {heals, "sync: {status: Synced}", "", `idle( -){3} 0 - `, false},
+		"no render":              {heals, `sync: {status: Unknown}, conditions: [{type: ComparisonError, message: "parse error\e[2J"}]`, "", `stalled .* not moving: .*parse error \[2J`, true},
+		"a failed sync":          {heals, after("Failed", time.Minute, ""), "", `failed .* not moving: its last sync failed: bad port .*argocd app sync argocd/shop`, true},
+		"a failed PostSync hook": {heals, strings.Replace(after("Failed", time.Minute, ""), "OutOfSync", "Synced", 1), "", `failed .*bad port`, true},
+		"a failure, reverted":    {heals, strings.Replace(after("Failed", time.Minute, ""), "OutOfSync, revision: abc", "Synced, revision: def", 1), "", `idle`, false},
+		"a failed Secret":        {heals, after("Failed", time.Minute, "resources: [{kind: Secret, name: db, status: SyncFailed}]"), "", `failed: Secret/db could not be applied`, true},
+		"an empty commit":        {heals, after("Succeeded", time.Minute, "") + `, conditions: [{type: SyncError, message: would wipe out all}]`, "", `stalled .*wipe out all`, true},
+		"drift":                  {"automated: {}", after("Succeeded", time.Minute, ""), "", `stalled .*Service/web differs from Git, and self-heal is off`, true},
+		"a leftover":             {heals, `sync: {status: OutOfSync}, resources: [{kind: Pod, name: a, status: OutOfSync, requiresPruning: true}]`, "", `stalled .*Pod/a left Git.*--prune`, true},
+		"self-heal's pause":      {heals, after("Succeeded", time.Minute, ""), "", `waiting .*to start a sync`, false},
+		"no sign of why":         {heals, after("Succeeded", time.Hour, ""), "", `stalled .*has started no sync`, true},
+		"a closed window":        {heals, after("Succeeded", time.Hour, ""), frozen, `waiting .*not moving: it waits for a sync window to open`, false},
+		"an invalid window":      {heals, after("Succeeded", time.Hour, ""), `{kind: deny, schedule: x, applications: ["*"]}`, `blocked .*spec.syncWindows`, true},
+		"never looked at":        {heals, "", "", `stalled .*never compared`, true},
+		"by hand":                {"", after("Failed", time.Hour, ""), "", `idle .*its last sync failed: bad port`, false},
+		"in sync":                {heals, "sync: {status: Synced}", "", `idle( -){3} 0 - `, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := clitest.New(t)
@@ -65,6 +67,15 @@ func TestWhyAnApplicationDoesNotMove(t *testing.T) {
 			assert.Regexp(t, test.want, text)
 			assert.Equal(t, test.attention, attention)
 		})
+	}
+}
+
+func TestAQueuedSyncThatNoWorkerTakes(t *testing.T) {
+	for age, want := range map[time.Duration]string{time.Minute: "waiting .*is queued", time.Hour: "stalled .*no worker of Argo CD takes it"} {
+		c := clitest.New(t)
+		c.PutApplication("shop", "managedFields: [{time: "+clitest.Ago(age)+"}]", `operation: {sync: {}}, status: {sync: {status: Synced}}`)
+		text, _ := detail(t, c)
+		assert.Regexp(t, want, text)
 	}
 }
 

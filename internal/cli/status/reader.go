@@ -44,7 +44,7 @@ func (r *Reader) Describe(ctx context.Context, app *inventory.Application, now t
 	status := At(app, now)
 	switch op := app.Operation; {
 	case status.State == deadline.Hung && r.Unmanaged(ctx, app):
-		status.State = deadline.Blocked
+		status.State, status.unanswered = deadline.Blocked, false
 		status.advise(deadline.AdviseSilence(app.App, argocd.Unmanaged))
 	case op != nil && op.Phase == argocd.Running && op.Wait != argocd.NotWaiting && !op.Record.Waiting:
 		// No governor has confirmed the wait, as in audit mode.
@@ -55,8 +55,7 @@ func (r *Reader) Describe(ctx context.Context, app *inventory.Application, now t
 		(status.State == deadline.Waiting || status.State == stuck.Stalled) && app.Stall.Cause == argocd.Unexplained:
 		r.blameWindows(ctx, app, &status, now)
 	}
-	unwatched := app.Operation != nil && app.Operation.Record.Silence == argocd.Unwatched
-	if unwatched && status.State == deadline.Blocked || status.State == stuck.Stalled && app.Stall.Error == "" {
+	if status.State == deadline.Blocked && status.unanswered || status.State == stuck.Stalled && app.Stall.Error == "" {
 		r.blameSkippedCluster(ctx, app, &status)
 	}
 	return status
@@ -89,6 +88,7 @@ func (r *Reader) blameWindows(ctx context.Context, app *inventory.Application, s
 
 func (r *Reader) blameSkippedCluster(ctx context.Context, app *inventory.Application, status *Application) {
 	if cluster := r.clusters(ctx).Find(app.Destination()); cluster.Skipped {
+		status.unanswered = false
 		status.advise(deadline.Advice{
 			Cause: fmt.Sprintf("not moving: Argo CD is told to skip the cluster %s, by Secret/%s", cluster, cluster.Secret.Name),
 			Fix: fmt.Sprintf("To have Argo CD go on: kubectl annotate -n %s secret %s argocd.argoproj.io/skip-reconcile- && %s",
@@ -109,7 +109,7 @@ func (r *Reader) clusters(ctx context.Context) argocd.Clusters {
 func (r *Reader) SharedDestinations(ctx context.Context, apps []Application) (notes []string) {
 	hung := map[string][]string{}
 	for i := range apps {
-		if app := &apps[i]; app.State == deadline.Hung && app.remote {
+		if app := &apps[i]; app.unanswered && app.remote {
 			cluster := r.clusters(ctx).Find(app.Destination).String()
 			hung[cluster] = append(hung[cluster], app.Name)
 		}

@@ -22,12 +22,12 @@ func (a *Application) describeRest(app *inventory.Application, now time.Time) {
 	stall := app.Stall
 	recent := now.Sub(stall.Since) < argoPatience
 	switch {
-	case app.Queued: // Nothing says since when.
+	case stall.Cause == argocd.NotStarted && (recent || stall.Since.IsZero()):
 		a.State, a.Detail = deadline.Waiting, "its sync is queued, and waits for one of Argo CD's workers"
 	case stall.Cause == argocd.NoStall:
-	case !app.AutoSync && stall.Error == "":
+	case !app.AutoSync && !app.Queued && stall.Error == "":
 		a.Detail = "it is not known to match Git, and auto-sync is off"
-	case !app.AutoSync: // It moves only by hand in any case.
+	case !app.AutoSync && !app.Queued: // It moves only by hand in any case.
 		a.advise(stallAdvice(app))
 	case recent && stall.Cause == argocd.NeverCompared:
 		a.Detail = "Argo CD has not compared it with Git yet"
@@ -65,6 +65,8 @@ func stallAdvice(app *inventory.Application) deadline.Advice {
 			Cause: differing + " differs from Git, and self-heal is off",
 			Fix:   "Set spec.syncPolicy.automated.selfHeal to true, or put Git's values back: " + sync,
 		}
+	case argocd.NotStarted:
+		return deadline.Advice{Cause: "its sync is queued, and no worker of Argo CD takes it", Fix: "Look for hung syncs, which use up the workers. " + notLookingFix}
 	case argocd.NeverCompared:
 		return deadline.Advice{Cause: "Argo CD has never compared it with Git", Fix: notLookingFix}
 	default:

@@ -45,6 +45,8 @@ type Application struct {
 	unenforced bool
 	// remote is true where Destination is another cluster.
 	remote bool
+	// unanswered is true for a termination whose silence a cluster that does not answer would explain.
+	unanswered bool
 }
 
 // Setting is a value in effect, and where it comes from.
@@ -107,6 +109,7 @@ func (a *Application) describeSync(app *inventory.Application) {
 		a.Detail = "until " + deadline.Release(app.App)
 	default:
 		a.advise(deadline.Advise(app.App, p, a.State))
+		a.unanswered = sync.Phase == argocd.Terminating && (sync.Record.Silence == argocd.Unwatched || sync.Record.Hung && sync.Record.Silence == "")
 	}
 	if app.Stall.Cause == argocd.CannotCompare { // No sync will work, so the cure begins here.
 		a.Fix = strings.TrimSpace(sentence(stallAdvice(app).Cause) + " " + a.Fix)

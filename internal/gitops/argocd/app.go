@@ -32,7 +32,7 @@ type App struct {
 	Deleting bool
 	// Queued is true while an operation waits for one of Argo CD's workers.
 	Queued bool
-	// Failed is true when auto-sync's last sync has failed, and the cluster does not match Git.
+	// Failed is true when the last sync of an automated Application has failed.
 	Failed bool
 	// StaleRecord is true when the record annotation is unreadable or tells of an earlier sync.
 	StaleRecord bool
@@ -111,10 +111,14 @@ func QueuesFragment(before, after *object.Object) bool {
 		!before.Operation.IsObject() && !after.Operation.Get("initiatedBy").Exists()
 }
 
-// failed reads status.sync, which lies behind all the resources, only for the few that need it.
+// failed is true until a later sync, or until Git has moved on to what the cluster has. It reads
+// status.sync, which lies behind all the resources, only for the few Applications that need it.
 func failed(o *object.Object, state rawjson.Value) bool {
-	phase := Phase(state.Get("phase").Str)
-	return (phase == Failed || phase == Errored) && o.Status.Get("sync.status").Str != "Synced"
+	if phase := Phase(state.Get("phase").Str); phase != Failed && phase != Errored {
+		return false
+	}
+	sync := o.Status.Get("sync")
+	return sync.Get("status").Str != "Synced" || syncedLatest(sync, state)
 }
 
 func autoSync(automated rawjson.Value) bool {

@@ -18,6 +18,8 @@ const (
 	NoStall StallCause = iota
 	// Skipped is the annotation skip-reconcile.
 	Skipped
+	// NotStarted is a sync that is queued.
+	NotStarted
 	// CannotCompare is a chart that does not render, a repository or cluster out of reach, or an invalid spec.
 	CannotCompare
 	LastSyncFailed
@@ -38,7 +40,7 @@ type Stall struct {
 	Error string
 	// Resources names those that differ from Git.
 	Resources string
-	// Since is the end of the last sync, or else the Application's creation.
+	// Since is the end of the last sync, or else the Application's creation. For a queued sync it is the last write.
 	Since time.Time
 }
 
@@ -46,7 +48,10 @@ type Stall struct {
 func ReadStall(o *object.Object) Stall {
 	sync, state := o.Status.Get("sync"), o.Status.Get("operationState")
 	status := sync.Get("status").Str
-	if status == "Synced" || o.Operation.IsObject() || o.Deleting {
+	switch queued := o.Operation.IsObject(); {
+	case o.Deleting, queued && state.IsObject() && !Phase(state.Get("phase").Str).Finished():
+		return Stall{}
+	case !queued && status == "Synced" && !failed(o, state):
 		return Stall{}
 	}
 	var differing nameList
@@ -64,6 +69,8 @@ func ReadStall(o *object.Object) Stall {
 	switch {
 	case skipped:
 		stall.Cause = Skipped
+	case o.Operation.IsObject():
+		stall.Cause, stall.Since = NotStarted, lastWrite(o)
 	case unreadable != "" || status == "Unknown":
 		stall.Cause, stall.Error = CannotCompare, unreadable
 	case failed(o, state):
@@ -82,6 +89,15 @@ func ReadStall(o *object.Object) Stall {
 		stall.Cause = Unexplained
 	}
 	return stall
+}
+
+func lastWrite(o *object.Object) (last time.Time) {
+	for _, entry := range o.Entries {
+		if at, _ := time.Parse(time.RFC3339, entry.Time); at.After(last) { // An entry may have no time.
+			last = at
+		}
+	}
+	return last
 }
 
 // failure leaves out an error about a Secret, since that can quote its values.

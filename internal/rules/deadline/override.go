@@ -31,7 +31,7 @@ func Extend(app *argocd.App, p *policy.Sync, more time.Duration, user string, no
 		return Override{}, fmt.Errorf("its deadlines are in mode %s (%s), so syncgov ends none of its syncs", p.Mode, p.ModeOrigin)
 	case app.Queued:
 		return Override{}, errors.New("its sync is queued, and the clock has not started")
-	case state == Terminating || state == Hung || op != nil && !op.Phase.Finished() && op.Record.Cause != "":
+	case state == Terminating || state == Hung || state == Blocked || op != nil && !op.Phase.Finished() && op.Record.Cause != "":
 		return Override{}, errors.New("its sync is already being terminated")
 	case state != Running && state != Waiting:
 		return Override{}, errors.New("no sync is running")
@@ -66,7 +66,7 @@ func Extend(app *argocd.App, p *policy.Sync, more time.Duration, user string, no
 func Lift(app *argocd.App, p *policy.Sync, user string, now time.Time) (Override, error) {
 	switch state := StateOf(app, p); state {
 	case Holding:
-	case Terminating, Hung:
+	case Terminating, Hung, Blocked:
 		return Override{}, errors.New("its sync is still being terminated, and a hold begins only after that")
 	default:
 		return Override{}, fmt.Errorf("it is not held; its state is %s", state)
