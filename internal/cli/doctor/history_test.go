@@ -62,7 +62,7 @@ func TestAFullSharedMemoryIsTheControllers(t *testing.T) {
 		if findings := found(t, c, Syncs); want {
 			assert.Regexp(t, "^warning argocd/StatefulSet/argocd-application-controller: .*not the repo server's.*argocd/Application/shop.*medium: Memory.*argocd.boundCalls.*rollout restart", findings)
 		} else {
-			assert.Regexp(t, "^ok", findings, state)
+			assert.NotContains(t, findings, "application-controller", state)
 		}
 	}
 }

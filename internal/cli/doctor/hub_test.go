@@ -42,9 +42,9 @@ func TestAnApplicationWhereArgoCDDoesNotLookSteersNoAdvice(t *testing.T) {
 	c := withArgoCD(running(t, ""), "args: [--sync-timeout=7200]", "")
 	c.Put(apiclient.Applications, `{kind: Application, metadata: {name: x, namespace: shop, annotations: {syncgov.io/syncTimeout: unlimited}},
   spec: {destination: {name: eu}}, status: {operationState: {phase: Failed, message: "write /dev/shm/1: no space left on device"}}}`)
-	const advice = "/dev/shm|ends every sync|is a hub"
+	const advice = "not the repo server|ends every sync|is a hub"
 	assert.NotRegexp(t, advice, found(t, c, Syncs)+found(t, c, ArgoCD))
 	c.Put(apiclient.AppProjects, `{metadata: {name: default, namespace: argocd}, spec: {sourceNamespaces: [shop]}}`)
 	assert.Len(t, regexp.MustCompile(advice).FindAllString(found(t, c, ArgoCD), -1), 2)
-	assert.Contains(t, found(t, c, Syncs), "/dev/shm")
+	assert.Contains(t, found(t, c, Syncs), "not the repo server")
 }
