@@ -28,15 +28,15 @@ type flood struct {
 
 const (
 	floodObject = 1 << 20
-	oneSecret   = "/api/v1/namespaces/flood/secrets/large"
-	allSecrets  = "/api/v1/namespaces/flood/secrets?watch=true"
+	oneObject   = "/api/v1/namespaces/flood/configmaps/large"
+	oneWatch    = "/api/v1/namespaces/flood/configmaps?watch=true"
 )
 
 var floods = []flood{
-	{name: "GETs of 1 MiB", calls: 400, method: http.MethodGet, path: oneSecret},
-	{name: "PUTs of 1 MiB", calls: 400, method: http.MethodPut, path: oneSecret, upload: floodObject},
-	{name: "busy watches", calls: 500, method: http.MethodGet, path: allSecrets},
-	{name: "busy watches", calls: 3000, method: http.MethodGet, path: allSecrets},
+	{name: "GETs of 1 MiB", calls: 400, method: http.MethodGet, path: oneObject},
+	{name: "PUTs of 1 MiB", calls: 400, method: http.MethodPut, path: oneObject, upload: floodObject},
+	{name: "busy watches", calls: 500, method: http.MethodGet, path: oneWatch},
+	{name: "busy watches", calls: 3000, method: http.MethodGet, path: oneWatch},
 }
 
 // measureFloods puts a mock behind the sidecar, as a real API server would be the one to give way.
@@ -74,7 +74,7 @@ func (f *flood) run(b *sidecarBench, config *rest.Config, sent *atomic.Int64) (r
 		clients.Go(func() {
 			request, _ := http.NewRequestWithContext(ctx, f.method, config.Host+f.path, bytes.NewReader(body))
 			response, err := transport.RoundTrip(request)
-			if !assert.NoError(b.t, err) {
+			if !assert.NoError(b.t, err) { //nolint:testifylint // Off the main goroutine.
 				return
 			}
 			defer response.Body.Close()

@@ -47,7 +47,7 @@ func TestAPodStartsInAMeshInEitherOrderOfInjection(t *testing.T) {
 			register(name, c)
 			assert.JSONEq(t, `["syncgov-proxy","mesh-proxy"]`, runPod(c, "client", asksForSidecar, main).Get("spec.initContainers.#.name").Raw)
 			inside(c, "client", "main", "get")
-			assert.Contains(t, inside(c, "client", "main", "metrics"), listedSecrets)
+			assert.Contains(t, inside(c, "client", "main", "metrics"), countedLists)
 			c.Await("inbound traffic reaches the mesh", func() bool {
 				return c.TryKubectl("", "get", "--raw", c.Path(cluster.Pods, fmt.Sprintf("client:%d/proxy/healthz", sidecar.MetricsPort))).Stdout == "mesh"
 			})

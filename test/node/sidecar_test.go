@@ -21,7 +21,7 @@ import (
 
 const (
 	asksForSidecar = "labels: {syncgov.io/proxy: enabled}"
-	listedSecrets  = `syncgov_proxy_calls_total{resource="secrets",verb="list"}`
+	countedLists   = `syncgov_proxy_calls_total{resource="secrets",verb="list"}`
 	// quickPod ends at once when it is deleted.
 	quickPod = "serviceAccountName: controller, terminationGracePeriodSeconds: 0"
 )
@@ -32,8 +32,8 @@ var apiUser struct {
 }
 
 // beginWithClient is begin, with the ServiceAccount controller and the image of ./apiuser.
-func beginWithClient(t *testing.T, namespaceLabels ...string) *cluster.Cluster {
-	c := begin(t, namespaceLabels...)
+func beginWithClient(t *testing.T) *cluster.Cluster {
+	c := begin(t)
 	apiUser.Do(func() { apiUser.image = c.LoadProgram("./test/node/apiuser") })
 	require.NotEmpty(t, apiUser.image)
 	c.AsController("controller")
@@ -107,7 +107,7 @@ func TestAJobWithTheSidecarCompletes(t *testing.T) {
 	c.Create(cluster.Jobs, fmt.Sprintf("{metadata: {name: once}, spec: {backoffLimit: 0, template: {metadata: {%s}, spec: "+
 		"{serviceAccountName: controller, restartPolicy: Never, initContainers: [%s], containers: [%s]}}}}", asksForSidecar, user("first", "get", ""), user("main", "metrics", "")))
 	c.AwaitField(cluster.Jobs, "once", `status.conditions.#(type=="Complete").status`, "True")
-	assert.Contains(t, c.Kubectl("logs", "job/once", "--container=main"), listedSecrets+" 1")
+	assert.Contains(t, c.Kubectl("logs", "job/once", "--container=main"), countedLists+" 1")
 	assert.Equal(t, "0", c.Get(cluster.Pods, "").Get("items.0.status.initContainerStatuses.0.state.terminated.exitCode").Raw)
 }
 
@@ -140,7 +140,7 @@ func TestTheValuesForArgoCDsChartMakeWorkingPods(t *testing.T) {
 	file, err := os.ReadFile(filepath.Join(tools.Root(), "examples", "sidecar-argocd", "argocd-values.yaml"))
 	require.NoError(t, err)
 	for _, test := range []struct{ component, volumes, command, counted string }{
-		{"controller", "volumes", "get", listedSecrets},
+		{"controller", "volumes", "get", countedLists},
 		{"server", "volumes", "tunnel", `syncgov_proxy_calls_total{resource="",verb="connect"}`},
 		{"applicationSet", "extraVolumes", "tunnel", `syncgov_proxy_calls_total{resource="",verb="connect"}`},
 	} {

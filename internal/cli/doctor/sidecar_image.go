@@ -22,7 +22,7 @@ var imageCures = map[string]string{
 
 // waitingForImage looks at every pending pod, as one with the sidecar in its manifest needs no label.
 func (e *examination) waitingForImage(ctx context.Context) (findings []Finding, err error) {
-	pending := apiclient.Target{Resource: apiclient.Pods, Namespace: e.namespace}
+	pending := apiclient.Target{Resource: apiclient.Pods, Namespace: e.namespace, Fields: "status.phase=Pending"}
 	_, err = e.Client.List(ctx, pending, func(pod *object.Object) {
 		const own = `#(name=="` + sidecar.Name + `")`
 		reason := pod.Status.Get("initContainerStatuses." + own + ".state.waiting.reason").Str

@@ -74,7 +74,7 @@ func TestTheSidecarFitsWhereverItsPodDoes(t *testing.T) {
 	t.Parallel()
 	var injected, without int
 	for seed := range *fitCases {
-		d, c := draw{rand.New(rand.NewPCG(uint64(seed), 0))}, shared.For(t).NewNamespace() //nolint:gosec // It is not negative.
+		d, c := draw{rand.New(rand.NewPCG(uint64(seed), 0))}, shared.For(t).NewNamespace()
 		c.Create("/api/v1/serviceaccounts", "{metadata: {name: controller}}")
 		limits, scopes := d.limitRange(), d.of("", "", "Terminating", "NotBestEffort")
 		hard := d.of("", "requests.cpu: 205m", "limits.memory: 500Mi", "limits.memory: 200Mi, limits.cpu: 200m", "cpu: 9, memory: 9Gi, limits.cpu: 9, limits.memory: 9Gi")
