@@ -1,6 +1,7 @@
 rule_files: [../../../charts/syncgov/files/alerts.yaml]
 tests:
   - name: a healthy install is silent
+    interval: 1m
     input_series:
       - {series: syncgov_events_dropped_total, values: 0x120}
       - {series: syncgov_webhook_reachable, values: 1x30 0x3 1x86}
@@ -13,6 +14,7 @@ tests:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[2h])', eval_time: 2h, exp_samples: []}
 
   - name: no pod
+    interval: 1m
     alert_rule_test:
       - {alertname: SyncgovDown, eval_time: 9m, exp_alerts: []}
       - alertname: SyncgovDown
@@ -24,6 +26,7 @@ tests:
               runbook_url: https://github.com/syncgov/syncgov/blob/main/docs/on-call.md#when-syncgov-itself-fails
 
   - name: everything else at once
+    interval: 1m
     input_series:
       - {series: syncgov_events_dropped_total, values: 0x120}
       - {series: syncgov_webhook_reachable, values: 0x120}
@@ -44,6 +47,7 @@ tests:
           - {labels: '{alertname="SyncgovCertificateExpiring"}', value: 1}
 
   - name: an alert names its Application, however the scrape labels its namespace
+    interval: 1m
     input_series:
       - {series: 'syncgov_syncs{namespace="ops", state="hung"}', values: 1x120}
       - {series: 'syncgov_syncs{namespace="ops", state="held"}', values: 1x120}
@@ -85,6 +89,7 @@ tests:
       - {expr: 'count_over_time(ALERTS{name="brief", alertstate="firing"}[2h])', eval_time: 2h, exp_samples: []}
 
   - name: every other alert has syncgov's namespace
+    interval: 1m
     input_series:
       - {series: 'syncgov_events_dropped_total{namespace="ops", job="syncgov", instance="a"}', values: 0x120}
       - {series: 'leader_election_master_status{namespace="ops", job="syncgov", instance="a"}', values: 0x120}
@@ -103,6 +108,7 @@ tests:
         exp_samples: [{labels: '{namespace="ops"}', value: 9}]
 
   - name: under a central Prometheus, each alert keeps its cluster and loses its pod
+    interval: 1m
     input_series:
       - {series: 'syncgov_events_dropped_total{cluster="eu", namespace="ops", instance="a", pod="a"}', values: 0x120}
       - {series: 'leader_election_master_status{cluster="eu", namespace="ops", instance="a", pod="a", name="syncgov"}', values: 0x120}
@@ -131,6 +137,7 @@ tests:
         exp_samples: [{labels: '{cluster="eu"}', value: 9}, {labels: '{cluster="us"}', value: 5}]
 
   - name: one silent cluster among many, and not a pod that was replaced
+    interval: 1m
     input_series:
       - {series: 'syncgov_events_dropped_total{cluster="eu", namespace="ops", pod="a"}', values: 0x10 stale}
       - {series: 'syncgov_events_dropped_total{cluster="us", namespace="ops", pod="a"}', values: 0x10 stale}
@@ -147,6 +154,7 @@ tests:
               runbook_url: https://github.com/syncgov/syncgov/blob/main/docs/on-call.md#when-syncgov-itself-fails
 
   - name: a sync that was ended is told of until a later one succeeds
+    interval: 1m
     input_series:
       - {series: 'syncgov_application_state{namespace="argocd", name="shop", project="web", state="ended"}', values: 1x30 stale}
       - {series: 'syncgov_application_state{namespace="argocd", name="shop", project="web", state="failed"}', values: _x31 1x30 stale}
