@@ -29,9 +29,10 @@ func main() {
 	os.Exit(cluster.Main(func(t cluster.T) {
 		fmt.Printf("Starting Kubernetes %s as local processes.\n", tools.KubernetesVersion())
 		c := start(t, *onNode)
+		var argo *cluster.ArgoCD
 		if *realArgo {
 			fmt.Printf("Starting Argo CD %s.\n", tools.ArgoCDVersion())
-			c.StartArgoCD(cluster.ArgoOptions{})
+			argo = c.StartArgoCD(cluster.ArgoOptions{})
 		} else {
 			c.InstallCRDs(tools.ApplicationCRD())
 			c.Kubectl("create", "namespace", cluster.ArgoNamespace)
@@ -39,7 +40,11 @@ func main() {
 		if *sandbox {
 			leaveRunning(t, c, *onNode)
 		}
-		play(c, stuckSync(t, c, *realArgo), resetReplicas(t, c), helmLoop(t, c), fight(t, c), hungApply(t, c), narrowedWatch(t, c))
+		scenes := []scene{stuckSync(t, c, *realArgo), resetReplicas(t, c), helmLoop(t, c), fight(t, c), hungApply(t, c), narrowedWatch(t, c)}
+		if *realArgo {
+			scenes = append(scenes, generatedValues(t, argo))
+		}
+		play(c, scenes...)
 	}))
 }
 

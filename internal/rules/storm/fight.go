@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
@@ -29,6 +30,8 @@ var unfollowed = append([]rawjson.Pointer{
 	object.AnnotationsAt.Child(object.LastApplied),
 	object.AnnotationsAt.Child(object.DeploymentRevision),
 	churnAt,
+	object.AnnotationsAt.Child(policy.AnnotationDeferred),
+	object.LabelsAt.Child(policy.LabelDeferred),
 }, object.ServerOwned...)
 
 // Write is one update of an object.
