@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -70,10 +71,10 @@ func TestTheManualsBackupAndRestore(t *testing.T) {
 	kubectl, err := tools.Kubectl.Path(t.Context())
 	require.NoError(t, err)
 	chart, folder := c.WriteChart(sharedPasswordChart), t.TempDir()
-	follow := func(start string) {
-		command := regexp.MustCompile(`(?m)^    kubectl (` + start + `.*)$`).FindSubmatch(page)
-		require.NotNil(t, command, start)
-		output := c.Run("", "sh", "-c", fmt.Sprintf("cd %q && %q %s", folder, kubectl, strings.ReplaceAll(string(command[1]), "-n shop", "-n "+c.Namespace)))
+	follow := func(verb string) {
+		command := regexp.MustCompile(`(?m)^    kubectl ` + verb + `.*$`).FindString(string(page))
+		require.NotEmpty(t, command, verb)
+		output := c.Run("", "sh", "-c", fmt.Sprintf("cd %q && PATH=%q && %s", folder, filepath.Dir(kubectl), strings.ReplaceAll(command, "-n shop", "-n "+c.Namespace)))
 		require.Zero(t, output.Code, output.String())
 	}
 	deploy := func(values string) { c.Apply(c.Template(tools.Helm4, "db", chart, "--set="+values)) }
@@ -81,20 +82,24 @@ func TestTheManualsBackupAndRestore(t *testing.T) {
 	password := c.Get(cluster.Secrets, "db").Get("data.password").Str
 	follow("get secrets,configmaps")
 
-	restores := func(database string) {
-		follow("replace --force")
-		follow("rollout restart")
-		deploy("database=" + database)
+	staysRestored := func(database, rotate string) {
+		deploy("database=" + database + rotate)
 		assert.Equal(t, password, c.Get(cluster.Secrets, "db").Get("data.password").Str)
 		assert.Equal(t, "postgres://app:"+cluster.Decode(password)+"@db/"+database, c.Get(cluster.ConfigMaps, "db").Get("data.url").Str)
 	}
-	t.Log("Into a cluster that has nothing")
-	c.Kubectl("delete", "secret/db", "configmap/db", "deployment/web")
-	restores("moved")
+	t.Log("Into a namespace that has nothing")
+	backup, err := os.ReadFile(filepath.Join(folder, "kept.json"))
+	require.NoError(t, err)
+	lost := c.Namespace
+	c = c.NewNamespace()
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "kept.json"), bytes.ReplaceAll(backup, []byte(lost), []byte(c.Namespace)), 0o600))
+	follow("create -f")
+	staysRestored("moved", "")
 
 	t.Log("Over the values that a deploy has generated since")
-	c.Kubectl("delete", "secret/db", "configmap/db")
-	deploy("database=shop")
+	deploy("database=shop,syncgovHelm.rotate=mistake")
 	require.NotEqual(t, password, c.Get(cluster.Secrets, "db").Get("data.password").Str)
-	restores("shop")
+	follow("patch --local")
+	follow("rollout restart")
+	staysRestored("shop", ",syncgovHelm.rotate=mistake")
 }
