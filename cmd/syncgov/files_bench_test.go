@@ -51,6 +51,7 @@ func BenchmarkFiles(b *testing.B) {
 // peakOf runs a command in a process of its own, and returns its largest resident size in bytes.
 func peakOf(b *testing.B, command, path string) float64 {
 	child := exec.CommandContext(b.Context(), os.Args[0], "-test.run=^$", "-test.bench=^BenchmarkChild$", "-test.benchtime=1x", command, path) //nolint:gosec // This program.
+	child.Env = append(os.Environ(), "GOGC=100")
 	output, err := child.CombinedOutput()
 	require.NoError(b, err, string(output))
 	match := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(output)

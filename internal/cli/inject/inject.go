@@ -67,6 +67,7 @@ func Manifests(file input.File, options Options) (*Result, error) {
 	case options.Selector == nil && slices.ContainsFunc(chosen, func(each candidate) bool { return each.labelled }):
 		chosen = slices.DeleteFunc(chosen, func(each candidate) bool { return !each.labelled })
 	}
+	r.changed = chosen[:0]
 	for _, each := range chosen {
 		injected, note, err := r.inject(each)
 		if err != nil {

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v2"
 
 	"github.com/syncgov/syncgov/internal/cli/input"
 )
@@ -72,6 +72,7 @@ func (r *Result) rewrite(out *bufio.Writer, document input.Document, pending []c
 }
 
 // toYAML decodes first, since JSON has escapes, such as \/, that the YAML parser refuses.
+// Version 2 of the library is kubectl's, and quotes what that would misread.
 func toYAML(document string) ([]byte, error) {
 	var value any
 	decoder := json.NewDecoder(strings.NewReader(document))

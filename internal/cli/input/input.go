@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
 // MaxBytes is the largest file that is read.
@@ -33,15 +35,14 @@ var lineEnds = strings.NewReplacer("\r\n\ufeff", "\n", "\n\ufeff", "\n", "\r\n",
 // Read takes UTF-8, or UTF-16 with a byte order mark, as kubectl does.
 func Read(name string, stream io.Reader) (File, error) {
 	limited := &io.LimitedReader{R: stream, N: MaxBytes + 1}
-	var text strings.Builder
-	_, err := io.Copy(&text, transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	text, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	switch {
 	case limited.N == 0:
 		return File{}, fmt.Errorf("%s is over the limit of %d MiB; split it", name, MaxBytes>>20)
 	case err != nil:
 		return File{}, fmt.Errorf("reading %s: %w", name, err)
 	}
-	return Text(name, text.String()), nil
+	return Text(name, rawjson.InPlace(text)), nil
 }
 
 // Text is a File for manifests that stand within another, as a patch does.

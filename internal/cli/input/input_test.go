@@ -55,7 +55,7 @@ func TestItemsAndErrorsHaveTheirLineInTheFile(t *testing.T) {
 func TestALongListIsReadAsItIsWhenParsedWhole(t *testing.T) {
 	entries := []string{
 		"- kind: A\n  data:\n    a: |+\n      - not an entry\n\n      # no comment\n\n",
-		"# a comment\n\n-\n  kind: B\n  items:\n  - 1\n",
+		"# a comment\n\n-\n  kind: B\n  metadata: {name: b}\n  items:\n  - 1\n",
 		"- {kind: C,\n  on: off}\n",
 		"- kind: D\n  text: " + strings.Repeat("long ", 1000) + "\n",
 		"- kind: E\n  alias: *first\n",
@@ -84,7 +84,7 @@ func TestALongListIsReadAsItIsWhenParsedWhole(t *testing.T) {
 		}
 		require.Equal(t, want, read(t, text), "seed %d", seed)
 		assert.Greater(t, len(piece{text: text[4:]}.listBatches()), 2)
-		assert.Len(t, read(t, strings.Replace(text, "kind: List", "kind: Other", 1)), 1, "only a List has items")
+		assert.Len(t, read(t, strings.Replace(text, "kind: List", "other: data", 1)), 1, "only a List has items")
 	}
 }
 

@@ -30,7 +30,7 @@ type Item struct {
 	toJSON func() (rawjson.Value, error)
 }
 
-// Items opens Lists and arrays. An error ends them.
+// Items opens arrays and Lists. A List has a kind and items, as to kubectl, and no name. An error ends them.
 func (d Document) Items() iter.Seq2[Item, *Error] {
 	return func(yield func(Item, *Error) bool) {
 		walk := walker{yield: yield}
@@ -76,8 +76,6 @@ func (w walker) fail(err *Error) bool {
 	w.yield(Item{}, err)
 	return false
 }
-
-func isList(kind string) bool { return strings.HasSuffix(kind, "List") }
 
 // mayHoldObject spares the work on files of other data, which lie beside manifests in many folders.
 func (p piece) mayHoldObject() bool { return strings.Contains(p.text, "kind") }

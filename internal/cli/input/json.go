@@ -62,7 +62,7 @@ func (p piece) jsonValues() iter.Seq[piece] {
 func (w walker) json(p piece, depth int) bool {
 	value := rawjson.ParseString(p.text)
 	kind, entries := rawjson.Member(value, "kind"), value
-	if isList(kind.Str) {
+	if kind.Exists() && !value.Get("metadata.name").Exists() {
 		entries = rawjson.Member(value, "items")
 	}
 	switch {

@@ -92,7 +92,7 @@ func (w walker) entries(file string, nodes []*yaml.Node, holder lazyJSON, done, 
 
 // entriesOf returns the sequence of a List or an array, or nil. It follows no alias, so none can make it loop.
 func entriesOf(node *yaml.Node) *yaml.Node {
-	if kind := ownMember(node, "kind"); kind != nil && isList(kind.Value) {
+	if ownMember(node, "kind") != nil && ownMember(ownMember(node, "metadata"), "name") == nil {
 		node = ownMember(node, "items")
 	}
 	if node == nil || node.Kind != yaml.SequenceNode {
@@ -103,7 +103,7 @@ func entriesOf(node *yaml.Node) *yaml.Node {
 
 // ownMember returns the last value of a key, as Kubernetes does.
 func ownMember(mapping *yaml.Node, name string) (found *yaml.Node) {
-	for i := 0; mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
+	for i := 0; mapping != nil && mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
 		if mapping.Content[i].Value == name {
 			found = mapping.Content[i+1]
 		}
