@@ -33,7 +33,8 @@ func newStatus() *cobra.Command {
 		Short: "Show syncs with their time left, holds and retries",
 		Long: "Show running syncs with their time left and what they wait for, holds, retries, and the Applications that do not move.\n" +
 			"For one Application, also show why its pods do not run, and where each setting comes from.\n" +
-			"Exits 1 if an Application needs a person, or if syncgov is installed and has no leader.",
+			"With Flux, show the HelmReleases and Kustomizations that are not ready, and what each waits for.\n" +
+			"Exits 1 if one of them needs a person, or if syncgov is installed and has no leader.",
 		Args:              cobra.MaximumNArgs(1),
 		RunE:              s.run,
 		ValidArgsFunction: s.complete,
@@ -83,15 +84,10 @@ func (s *statusCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	switch out := cmd.OutOrStdout(); {
-	case *s.output == formatJSON:
+	if *s.output == formatJSON {
 		err = printJSON(cmd, report)
-	case len(args) > 0:
-		err = status.PrintDetail(out, &report.Applications[0], time.Now())
-	case len(report.Applications) > 0:
-		err = cmp.Or(status.PrintTable(out, report.Applications, time.Now()), status.PrintAdvice(out, &report))
-	default:
-		cmd.PrintErrln(strings.Join(append([]string{report.AllClear()}, report.Notes...), "\n"))
+	} else {
+		err = printReport(cmd, &report, len(args) > 0)
 	}
 	switch enforcement := report.Enforcement; {
 	case enforcement.State == status.Unknown:
@@ -102,6 +98,23 @@ func (s *statusCommand) run(cmd *cobra.Command, args []string) error {
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), "\n"+enforcement.Message)
 	}
 	return findingsIf(report.NeedsAttention(), err)
+}
+
+func printReport(cmd *cobra.Command, report *status.Report, named bool) (err error) {
+	switch out := cmd.OutOrStdout(); {
+	case len(report.Applications) > 0 && named:
+		err = status.PrintDetail(out, &report.Applications[0], time.Now())
+	case len(report.Applications) > 0:
+		err = cmp.Or(status.PrintTable(out, report.Applications, time.Now()), status.PrintAdvice(out, report))
+	case len(report.Flux) == 0:
+		cmd.PrintErrln(strings.Join(append([]string{report.AllClear()}, report.Notes...), "\n"))
+	case len(report.Notes) > 0:
+		cmd.PrintErrln(strings.Join(report.Notes, "\n"))
+	}
+	if err == nil && len(report.Flux) > 0 {
+		err = status.PrintFlux(cmd.OutOrStdout(), report, time.Now())
+	}
+	return err
 }
 
 func (s *statusCommand) follow(cmd *cobra.Command, query status.Query) error {

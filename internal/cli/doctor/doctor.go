@@ -37,9 +37,11 @@ const (
 	Image     Check = "image"
 	Labels    Check = "labels"
 	Syncs     Check = "syncs"
+	Flux      Check = "flux"
 	History   Check = "history"
 	OptOuts   Check = "opt-outs"
 	Replicas  Check = "replicas"
+	Keep      Check = "keep"
 	HelmLoops Check = "helm"
 	ArgoCD    Check = "argocd"
 	Sidecar   Check = "sidecar"
@@ -83,12 +85,14 @@ func Examine(ctx context.Context, s *inventory.Inventory, namespace string, now 
 	}{
 		{Webhook, e.checkWebhook, "The API server reaches the webhook."},
 		{Image, e.checkImage, ""},
-		{Labels, e.checkKeys, "Every syncgov.io/ label and annotation is valid, and is on a kind where it works."},
+		{Labels, e.checkKeys, "Every syncgov.io/ label and annotation is valid, and is where it works."},
 		{Syncs, e.checkSyncs, ""},
+		{Flux, e.checkFlux, ""},
 		{History, e.checkHistory, "No past sync was found in an Application's history."},
 		{OptOuts, e.checkOptOuts, "No label, annotation or chart value opts anything out."},
 		{Replicas, e.checkReplicas, "No manifest is seen to set the replicas of an autoscaled workload."},
-		{HelmLoops, e.checkHelm, "No Helm release is looping or left pending."},
+		{Keep, e.checkKeep, keepIsClean},
+		{HelmLoops, e.checkHelm, "No Helm release is looping, or left pending or uninstalling."},
 		{ArgoCD, e.checkArgoCD, "Argo CD's own sync timeout and relists need no change, nor its diff for the autoscaled workloads that were found."},
 		{Sidecar, e.checkSidecars, "No pod lacks a sidecar that it should have."},
 	} {

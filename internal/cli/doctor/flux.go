@@ -7,13 +7,11 @@ import (
 	"github.com/syncgov/syncgov/internal/gitops/flux"
 )
 
-// Flux is the check of HelmReleases and Kustomizations. A cluster without their CRDs gets no line for it.
-const Flux Check = "flux"
-
+// checkFlux gives no line for a cluster without Flux's CRDs.
 func (e *examination) checkFlux(ctx context.Context) (findings []Finding, err error) {
-	found, err := e.Inventory.Flux(ctx, e.namespace)
-	if err != nil || !found.Served() {
-		return nil, err
+	found := e.Flux(ctx, e.namespace)
+	if !found.Served() {
+		return nil, nil
 	}
 	statuses := found.Judge(func(r *flux.Resource) bool { return e.namespace == "" || r.Namespace == e.namespace }, e.now)
 	for _, status := range statuses {

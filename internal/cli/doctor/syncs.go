@@ -90,7 +90,7 @@ func (e *examination) judgeSync(ctx context.Context, reader *status.Reader, app 
 	for _, problem := range app.Policy.Ignored {
 		add(Warning, problem.String(), "")
 	}
-	if app.Policy.OnTimeout == policy.Fail && !e.Config.Admits(app.Namespace) {
+	if app.Policy.OnTimeout == policy.Fail && !e.Reaches(policy.General, app.Namespace) {
 		add(Warning, "onSyncTimeout is fail, but writes in its namespace never reach the webhook, so it cannot be held.", "")
 	}
 

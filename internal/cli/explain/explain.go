@@ -76,13 +76,12 @@ func Explain(ctx context.Context, cluster *inventory.Inventory, query Query, now
 		x.Deadlines = &Deadlines{Mode: Mode{app.Policy.Mode, app.Policy.ModeOrigin}, Sync: reader.Describe(ctx, &app, now)}
 		reader.ReadAwaited(ctx, &app, &x.Deadlines.Sync)
 	}
-	x.Keep, x.Storms = s.keep(), s.storms()
+	x.Keep, x.Storms, x.Flux = s.keep(), s.storms(), s.flux(ctx)
 
-	var fluxErr, replicasErr, eventsErr error
-	x.Flux, fluxErr = s.flux(ctx)
+	var replicasErr, eventsErr error
 	x.Replicas, replicasErr = s.replicas(ctx)
 	x.Events, eventsErr = s.events(ctx)
-	for _, err := range []error{fluxErr, replicasErr, eventsErr} {
+	for _, err := range []error{replicasErr, eventsErr} {
 		if apierrors.IsForbidden(err) {
 			x.Notes = append(x.Notes, fmt.Sprintf("This is incomplete: %v.", err))
 		} else if err != nil {

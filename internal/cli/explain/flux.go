@@ -13,17 +13,13 @@ const fluxNote = "syncgov ends nothing of Flux's, which has timeouts of its own.
 func (s *subject) isFlux() bool { return slices.Contains(flux.Kinds, s.kind.GroupKind) }
 
 // flux is nil for other kinds.
-func (s *subject) flux(ctx context.Context) (*flux.Status, error) {
+func (s *subject) flux(ctx context.Context) *flux.Status {
 	if !s.isFlux() {
-		return nil, nil
+		return nil
 	}
-	found, err := s.cluster.Flux(ctx, s.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	own := flux.Decode(&s.Object)
+	found, own := s.cluster.Flux(ctx, s.Namespace), flux.Decode(&s.Object)
 	found.Add(own)
-	return &found.Judge(func(r *flux.Resource) bool { return r == own }, s.now)[0], nil
+	return &found.Judge(func(r *flux.Resource) bool { return r == own }, s.now)[0]
 }
 
 func fluxLines(status *flux.Status, now time.Time) []string {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
@@ -30,10 +32,8 @@ func (s *Inventory) Application(o *object.Object) Application {
 		app.Unfinished = op.Unfinished(o)
 	}
 	app.Policy = s.Config.Sync.Rules.Resolve(&app.Subject, s.Scope(o.Namespace))
-	if !s.Config.Sync.Enabled {
-		app.Policy.Mode, app.Policy.ModeOrigin = policy.Off, "sync.enabled"
-	} else if !s.Config.Selector.Matches(o.Labels) {
-		app.Policy.Mode, app.Policy.ModeOrigin = policy.Off, fromSelector
+	if origin := s.Config.LeftOut(policy.Deadlines, s.Subject(schema.GroupVersionResource(apiclient.Applications).GroupResource(), o)); origin != "" {
+		app.Policy.Mode, app.Policy.ModeOrigin = policy.Off, origin
 	}
 	return app
 }

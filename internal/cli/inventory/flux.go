@@ -23,12 +23,13 @@ type Flux struct {
 func (f *Flux) Served() bool { return len(f.Read)+len(f.Unread) > 0 }
 
 // Flux reads all namespaces, since a chain of dependencies can lead anywhere. A tenant gets the given one.
-func (s *Inventory) Flux(ctx context.Context, namespace string) (*Flux, error) {
+// It has no error, so that what cannot be read here hides nothing of Argo CD's.
+func (s *Inventory) Flux(ctx context.Context, namespace string) *Flux {
+	found := &Flux{Set: flux.NewSet(), Read: map[string]apiclient.Target{}}
 	kinds, err := s.Kinds()
 	if err != nil {
-		return nil, err
+		found.Unread = []string{fmt.Sprintf("Flux was not looked at: %v.", err)}
 	}
-	found := &Flux{Set: flux.NewSet(), Read: map[string]apiclient.Target{}}
 	for _, wanted := range flux.Kinds {
 		kind, served := kinds.Of(wanted)
 		if !served {
@@ -46,10 +47,11 @@ func (s *Inventory) Flux(ctx context.Context, namespace string) (*Flux, error) {
 			found.Limit(kind.Kind, "")
 			found.Unread = append(found.Unread, fmt.Sprintf("You may not list Flux's %ss, so they were not looked at.", kind.Kind))
 		case err != nil:
-			return nil, fmt.Errorf("listing Flux's %ss: %w", kind.Kind, err)
+			found.Limit(kind.Kind, "")
+			found.Unread = append(found.Unread, fmt.Sprintf("Flux's %ss were not looked at: %v.", kind.Kind, err))
 		default:
 			found.Read[kind.Kind] = target
 		}
 	}
-	return found, nil
+	return found
 }

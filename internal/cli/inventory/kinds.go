@@ -69,7 +69,7 @@ func (s *Inventory) NotServed(resource schema.GroupResource, listErr error) bool
 		return apierrors.IsNotFound(listErr)
 	}
 	kinds, err := s.Kinds()
-	return err == nil && !slices.ContainsFunc(kinds, func(kind Kind) bool { return kind.GroupResource() == resource })
+	return err == nil && len(kinds) > 0 && !slices.ContainsFunc(kinds, func(kind Kind) bool { return kind.GroupResource() == resource })
 }
 
 // KindNamed finds a kind as kubectl does: by its kind, plural or short name, with or without its version

@@ -10,8 +10,6 @@ import (
 	"github.com/syncgov/syncgov/internal/policy"
 )
 
-const fromSelector = config.FromSelector
-
 // Scope is what decides the mode of the objects in a namespace.
 func (s *Inventory) Scope(namespace string) policy.Scope {
 	return s.Config.Scope(s.namespaces[namespace])

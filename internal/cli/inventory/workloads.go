@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
@@ -16,9 +17,6 @@ import (
 
 // FromUntracked is why a workload that no deploy tool has labelled is left alone.
 const FromUntracked policy.Origin = "no deploy tool's label"
-
-// kedaManager is the field manager under which KEDA scales to and from 0.
-const kedaManager = "keda"
 
 // Autoscalers are the HPAs, the ScaledObjects, and the Rollouts that scale a Deployment down.
 type Autoscalers struct {
@@ -92,8 +90,8 @@ func (w *Workload) Count() int64 { return w.Field.Count(&w.Object) }
 func (w *Workload) Difference() argocd.Difference {
 	difference := w.Field.Difference(&w.Object)
 	// KEDA and its HPA take turns, and managedFields shows only the one that scaled last.
-	if w.Autoscaler != nil && w.Autoscaler.Kind == replicas.ScaledObject && !slices.Contains(difference.Managers, kedaManager) {
-		difference.Managers = append(difference.Managers, kedaManager)
+	if w.Autoscaler != nil && w.Autoscaler.Kind == replicas.ScaledObject && !slices.Contains(difference.Managers, fieldmanager.KEDA) {
+		difference.Managers = append(difference.Managers, fieldmanager.KEDA)
 	}
 	return difference
 }

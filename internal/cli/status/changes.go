@@ -32,6 +32,7 @@ func NewChangePrinter(to io.Writer, clock clock.PassiveClock) *ChangePrinter {
 
 // Print writes what differs from the Report before.
 func (p *ChangePrinter) Print(report *Report) error {
+	report = report.withFluxRows()
 	var rows [][]string
 	if p.last == nil {
 		p.hub, p.last = report.hub, new(Report)

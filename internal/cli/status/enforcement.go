@@ -87,7 +87,7 @@ func judgeEnforcement(cluster *inventory.Inventory, leader *lease, unreadable er
 	switch {
 	case cfg.Mode == policy.Off:
 		return idle(Disabled, "the chart's mode is off.")
-	case !cfg.Sync.Enabled:
+	case !cfg.Sync.Enabled && (unreadable != nil || cluster.Presence != inventory.Installed):
 		return idle(Disabled, "the chart's sync.enabled is false.")
 	case cluster.Presence == inventory.Absent: // An uninstall leaves the Lease behind.
 		return idle(Absent, "syncgov is not installed. The settings shown are its defaults.")
@@ -101,6 +101,8 @@ func judgeEnforcement(cluster *inventory.Inventory, leader *lease, unreadable er
 		return idle(NoLeader, "syncgov has no leader. "+advice)
 	case now.After(leader.renewedAt.Add(leader.duration)):
 		return idle(Down, fmt.Sprintf("syncgov is down; its leader was last seen at %s. %s", leader.renewedAt.UTC().Format(time.RFC3339), advice))
+	case !cfg.Sync.Enabled: // Those who use Flux turn it off, and must still hear of an install that is down.
+		return idle(Disabled, "the chart's sync.enabled is false. syncgov is running, and has a leader.")
 	default:
 		return Enforcement{Enforcing: new(true), State: Active}
 	}

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/syncgov/syncgov/internal/cli/inventory"
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
+	"github.com/syncgov/syncgov/internal/gitops/flux"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/rules/deadline"
 )
@@ -27,13 +27,12 @@ type Query struct {
 	Project, Destination string
 }
 
-// Narrowed is true for a Query that only Applications can match.
-func (q Query) Narrowed() bool { return q.Target.Name != "" || q.Project != "" || q.Destination != "" }
-
 // Report is the answer to a Query. Its JSON form is public.
 type Report struct {
 	Applications []Application `json:"applications"`
-	Enforcement  Enforcement   `json:"enforcement"`
+	// Flux has the HelmReleases and Kustomizations.
+	Flux        []flux.Status `json:"flux,omitempty"`
+	Enforcement Enforcement   `json:"enforcement"`
 	// Notes are about several Applications at once, or about what could not be read.
 	Notes []string `json:"notes,omitempty"`
 	// Total counts the idle Applications too.
@@ -41,20 +40,35 @@ type Report struct {
 	// NoArgoCD is true where the Application CRD is not installed.
 	NoArgoCD bool `json:"-"`
 
+	// fluxRead has the kinds of Flux that were listed, and fluxAll their matches, the ready ones too.
+	fluxRead []string
+	fluxAll  []flux.Status
 	// hub is true when an Application deploys to another cluster.
 	hub bool
 	// lookup finds an Application that a watch has left out, or nil for one that is gone.
 	lookup func(namespace, name string) *Application
 }
 
-// NeedsAttention is true for an Application that does, and for an install that does not run.
+// NeedsAttention is true for an Application or an object of Flux that does, and for an install that does not run.
 func (r *Report) NeedsAttention() bool {
 	return r.Enforcement.State == Down || r.Enforcement.State == NoLeader ||
-		slices.ContainsFunc(r.Applications, func(app Application) bool { return app.NeedsAttention() })
+		slices.ContainsFunc(r.Applications, func(app Application) bool { return app.NeedsAttention() }) ||
+		slices.ContainsFunc(r.Flux, func(status flux.Status) bool { return status.NeedsAttention() })
 }
 
 // AllClear says what was looked at, for a Report that lists nothing.
 func (r *Report) AllClear() string {
+	switch {
+	case len(r.fluxRead) == 0:
+		return r.argoAllClear()
+	case r.NoArgoCD:
+		return r.fluxAllClear()
+	default:
+		return r.argoAllClear() + "\n" + r.fluxAllClear()
+	}
+}
+
+func (r *Report) argoAllClear() string {
 	switch {
 	case r.NoArgoCD:
 		return "This cluster has no Argo CD Applications: their CRD is not installed."
@@ -65,14 +79,14 @@ func (r *Report) AllClear() string {
 	}
 }
 
-// Read looks at the cluster once. A Query with a name must find exactly one Application.
+// Read looks at the cluster once. A Query with a name must find exactly one Application, or else objects of Flux.
 func (q Query) Read(ctx context.Context, cluster *inventory.Inventory, now time.Time) (Report, error) {
 	// Before the list, which can take longer than a Lease lasts.
 	enforcement := ReadEnforcement(ctx, cluster, now)
 	listed, err := cluster.Applications(ctx, q.Target)
-	noArgoCD := q.lacksCRD(cluster, err)
+	noArgoCD := lacksCRD(cluster, err)
 	if err != nil && !noArgoCD {
-		return Report{}, explainMissingCRD(err)
+		return Report{}, err
 	}
 	apps := make([]*inventory.Application, len(listed))
 	for i := range listed {
@@ -80,7 +94,7 @@ func (q Query) Read(ctx context.Context, cluster *inventory.Inventory, now time.
 	}
 	report := q.report(ctx, NewReader(cluster), apps, enforcement, now)
 	report.NoArgoCD = noArgoCD
-	return report, q.checkName(&report)
+	return report, cmp.Or(q.addFlux(&report, q.readFlux(ctx, cluster), now), q.checkName(&report))
 }
 
 func (q Query) report(ctx context.Context, reader *Reader, apps []*inventory.Application, enforcement Enforcement, now time.Time) Report {
@@ -125,8 +139,12 @@ func (a *Application) key() string { return a.Namespace + "/" + a.Name }
 
 func (q Query) checkName(report *Report) error {
 	switch name := q.Target.Name; {
-	case name == "" || report.Total == 1:
+	case name == "" || report.Total == 1 || len(report.Flux) > 0:
 		return nil
+	case report.Total == 0 && len(report.fluxRead) > 0:
+		return fmt.Errorf("no Application, HelmRelease or Kustomization is named %q", name)
+	case report.NoArgoCD:
+		return errors.New("this cluster has no Argo CD Applications: their CRD is not installed")
 	case report.Total == 0 && q.Project+q.Destination != "":
 		return fmt.Errorf("no Application of that project and destination is named %q", name)
 	case report.Total == 0:
@@ -136,19 +154,6 @@ func (q Query) checkName(report *Report) error {
 	}
 }
 
-// lacksCRD is false for a Query with a name, to which a cluster without Applications is an error.
-func (q Query) lacksCRD(cluster *inventory.Inventory, listErr error) bool {
-	if apierrors.IsForbidden(listErr) {
-		if kinds, _ := cluster.Kinds(); len(kinds) == 0 { // Without discovery, a refusal is just that.
-			return false
-		}
-	}
-	return q.Target.Name == "" && cluster.NotServed(schema.GroupVersionResource(apiclient.Applications).GroupResource(), listErr)
-}
-
-func explainMissingCRD(err error) error {
-	if apierrors.IsNotFound(err) {
-		return errors.New("this cluster has no Argo CD Applications: their CRD is not installed")
-	}
-	return err
+func lacksCRD(cluster *inventory.Inventory, listErr error) bool {
+	return cluster.NotServed(schema.GroupVersionResource(apiclient.Applications).GroupResource(), listErr)
 }

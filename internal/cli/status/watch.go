@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -54,9 +55,9 @@ func (w *Watch) Run(ctx context.Context) error {
 // follow returns nil once the inventory is out of date.
 func (w *Watch) follow(ctx context.Context, cluster *inventory.Inventory) error {
 	err := tryWatch(ctx, cluster.Client, w.Target)
-	noArgoCD := w.lacksCRD(cluster, err)
+	noArgoCD := lacksCRD(cluster, err)
 	if err != nil && !noArgoCD {
-		return explainMissingCRD(err)
+		return err
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -75,6 +76,7 @@ func (w *Watch) follow(ctx context.Context, cluster *inventory.Inventory) error 
 	if leaseErr == nil {
 		running.Go(func() { leases.Run(ctx) })
 	}
+	fluxObjects := watchFlux(ctx, cluster, w.readFlux(ctx, cluster), &running)
 	settings := newSettingsWatch(ctx, cluster, stop)
 	running.Go(func() { settings.run(ctx) })
 
@@ -91,7 +93,12 @@ func (w *Watch) follow(ctx context.Context, cluster *inventory.Inventory) error 
 				unreadable = errDisconnected
 			}
 			leader := leases.Get(types.NamespacedName{Namespace: cluster.Config.Install.Namespace, Name: cluster.Config.Install.Name})
-			if err := w.look(ctx, reader, apps, judgeEnforcement(cluster, leader, unreadable, now), now); err != nil {
+			report := w.look(ctx, reader, apps, judgeEnforcement(cluster, leader, unreadable, now), now)
+			report.NoArgoCD = noArgoCD
+			if err := w.addFlux(&report, fluxObjects.current(), now); err != nil {
+				return err
+			}
+			if err := w.showIfChanged(&report); err != nil {
 				return err
 			}
 		}
@@ -103,7 +110,7 @@ func (w *Watch) follow(ctx context.Context, cluster *inventory.Inventory) error 
 	}
 }
 
-func (w *Watch) look(ctx context.Context, reader *Reader, apps *informer.Informer[inventory.Application], enforcement Enforcement, now time.Time) error {
+func (w *Watch) look(ctx context.Context, reader *Reader, apps *informer.Informer[inventory.Application], enforcement Enforcement, now time.Time) Report {
 	report := w.report(ctx, reader, apps.Values(), enforcement, now)
 	report.lookup = func(namespace, name string) *Application {
 		if app := apps.Get(types.NamespacedName{Namespace: namespace, Name: name}); app != nil && w.matches(ctx, reader, app) {
@@ -111,15 +118,19 @@ func (w *Watch) look(ctx context.Context, reader *Reader, apps *informer.Informe
 		}
 		return nil
 	}
+	return report
+}
+
+func (w *Watch) showIfChanged(report *Report) error {
 	if w.shown == nil {
-		if err := w.checkName(&report); err != nil {
+		if err := w.checkName(report); err != nil {
 			return err
 		}
-	} else if w.shown.Enforcement.Message == enforcement.Message && reflect.DeepEqual(w.shown.Applications, report.Applications) {
+	} else if w.shown.Enforcement.Message == report.Enforcement.Message && reflect.DeepEqual(w.shown.Applications, report.Applications) && slices.Equal(w.shown.Flux, report.Flux) {
 		return nil
 	}
-	w.shown = &report
-	return w.Show(&report)
+	w.shown = report
+	return w.Show(report)
 }
 
 // tryWatch gives the error that an informer would only retry.
