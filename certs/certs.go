@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/syncgov/syncgov/internal/config"
-	"github.com/syncgov/syncgov/internal/kube/apiclient"
+	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/kube/runnable"
 )
 
@@ -35,15 +35,11 @@ type Options struct {
 // Setup adds the source of certificates and its readiness check to a manager, and returns a
 // tls.Config's GetCertificate.
 func Setup(mgr manager.Manager, options Options) (func(*tls.ClientHelloInfo) (*tls.Certificate, error), error) {
-	cfg, err := config.Parse(options.Config)
+	runtime, err := host.Of(mgr, options.Config)
 	if err != nil {
 		return nil, err
 	}
-	client, err := apiclient.New(mgr.GetConfig(), cfg.API)
-	if err != nil {
-		return nil, err
-	}
-	log, served := mgr.GetLogger().WithName("certs"), new(serving)
+	cfg, client, log, served := runtime.Config, runtime.NewClient(), runtime.Log.WithName("certs"), new(serving)
 
 	var source interface{ run(context.Context) }
 	if cfg.Certs.Mode == config.CertsCertManager {

@@ -4,17 +4,12 @@ import (
 	"context"
 	"time"
 
-	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
-	"github.com/syncgov/syncgov/internal/kube/events"
+	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/kube/informer"
-	"github.com/syncgov/syncgov/internal/kube/namespaces"
 	"github.com/syncgov/syncgov/internal/kube/runnable"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules/deadline"
@@ -24,61 +19,37 @@ import (
 const watchBatch = 200 * time.Millisecond
 
 type governor struct {
-	config   *config.Config
-	client   *apiclient.Client
-	clock    clock.PassiveClock
-	recorder *events.Recorder
-
-	namespaces namespaces.Informer
-	apps       *informer.Informer[argocd.App]
-	backlog    *deadline.Backlog
-	history    deadline.History
-	restarter  *restarter
-	stuck      *stuckReporter
+	part
+	apps      *informer.Informer[argocd.App]
+	backlog   *deadline.Backlog
+	history   deadline.History
+	restarter *restarter
+	stuck     *stuckReporter
 
 	// Annotations have a loop of their own, so that thousands of outdated ones delay no deadline.
-	deadlines, annotations *loop
+	deadlines, annotations *loop[types.NamespacedName]
 }
 
-// setupApplications adds the loops that act on Argo CD's Applications.
-func setupApplications(mgr manager.Manager, cfg *config.Config) error {
-	client, err := apiclient.New(mgr.GetConfig(), cfg.API)
-	if err != nil {
-		return err
-	}
-	watchClient, err := apiclient.New(apiclient.Batched(mgr.GetConfig(), watchBatch), cfg.API)
-	if err != nil {
-		return err
-	}
-	g := newGovernor(cfg, client, mgr.GetLogger().WithName("governor"), clock.RealClock{})
-	g.apps = g.newAppInformer(watchClient)
-	return mgr.Add(runnable.OnLeader(g.tasks()...))
-}
-
-func newGovernor(cfg *config.Config, client *apiclient.Client, log logr.Logger, clock clock.PassiveClock) *governor {
-	g := &governor{config: cfg, client: client, clock: clock, backlog: deadline.NewBacklog(cfg.Sync.TerminationGrace)}
-	g.recorder = events.New(client, log, g.clock)
-	g.restarter = &restarter{config: cfg, client: client, clock: g.clock, recorder: g.recorder}
-	g.namespaces = namespaces.New(client, g.namespaceChanged, policy.LabelMode, policy.LabelDeadlines)
-	g.apps = g.newAppInformer(client)
-	g.deadlines = newLoop(log, "deadlines", cfg.API.Concurrency, g.enforceDeadline)
-	g.annotations = newLoop(log, "annotations", 1, g.checkAnnotations)
-	g.stuck = newStuckReporter(g, log)
-	return g
-}
-
-func (g *governor) newAppInformer(client *apiclient.Client) *informer.Informer[argocd.App] {
-	return informer.New(client, informer.Options[argocd.App]{
-		Target:  apiclient.Target{Resource: apiclient.Applications, Labels: g.config.Governed().String()},
+// newGovernor prepares the loops that act on Argo CD's Applications, which it watches through the given client.
+func newGovernor(runtime *host.Runtime, watching *apiclient.Client) *governor {
+	cfg := runtime.Config
+	g := &governor{part: newPart(runtime), backlog: deadline.NewBacklog(cfg.Sync.TerminationGrace)}
+	g.restarter = &restarter{config: cfg, client: g.client, clock: g.clock, recorder: g.recorder}
+	g.apps = informer.New(watching, informer.Options[argocd.App]{
+		Target:  apiclient.Target{Resource: apiclient.Applications, Labels: cfg.Governed().String()},
 		Custom:  true,
 		Decode:  argocd.Decode,
 		Changed: g.appChanged,
 	})
+	g.deadlines = newLoop(g.log, "deadlines", cfg.API.Concurrency, g.enforceDeadline)
+	g.annotations = newLoop(g.log, "annotations", 1, g.checkAnnotations)
+	g.stuck = newStuckReporter(g)
+	g.namespaces.Listen(g.namespaceChanged)
+	return g
 }
 
-// tasks are what the leader runs, each in a goroutine of its own.
-func (g *governor) tasks() []runnable.Loop {
-	return []runnable.Loop{g.recorder.Run, g.namespaces.Run, g.watchApps, g.deadlines.run, g.annotations.run, g.stuck.run}
+func (g *governor) run(ctx context.Context) {
+	runnable.All(ctx, g.watchApps, g.deadlines.run, g.annotations.run, g.stuck.run)
 }
 
 // watchApps waits for the namespaces, so that no sync is ended in one that has opted out.

@@ -16,6 +16,7 @@ import (
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/kube/apitest"
+	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/kube/runnable"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/test/recorded"
@@ -43,8 +44,9 @@ func newAppFixture(t *testing.T, values string, changes ...string) *appFixture {
 	f := &appFixture{t: t, server: apitest.New(t), time: clocktesting.NewFakeClock(shopStart)}
 	f.server.Define(apiclient.Applications)
 	f.server.Put(apiclient.Applications, recorded.Changed(t, recorded.StuckApplication, changes...))
-	f.governor = newGovernor(cfg, f.server.Client, logr.Discard(), f.time)
-	f.start(f.recorder.Run, f.namespaces.Run, f.watchApps)
+	runtime := host.New(cfg, f.server.Client, logr.Discard(), f.time)
+	f.governor = newGovernor(runtime, f.server.Client)
+	f.start(runtime.Run, f.watchApps)
 	f.catchUp()
 	return f
 }

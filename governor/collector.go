@@ -1,6 +1,7 @@
 package governor
 
 import (
+	"errors"
 	"slices"
 	"sync"
 
@@ -22,12 +23,13 @@ var (
 		[]string{"namespace", "name", "project", "state"}, nil)
 )
 
-// leaders is registered once, since all the managers of a process share one registry.
-var leaders = register(new(applicationCollector))
-
-func register(c *applicationCollector) *applicationCollector {
-	metrics.Registry.MustRegister(c)
-	return c
+// registeredCollector returns the registry's one, which all the managers of a process share.
+func registeredCollector() *applicationCollector {
+	fresh := new(applicationCollector)
+	if taken, ok := errors.AsType[prometheus.AlreadyRegisteredError](metrics.Registry.Register(fresh)); ok {
+		return taken.ExistingCollector.(*applicationCollector)
+	}
+	return fresh
 }
 
 // applicationCollector counts at each scrape, so that no gauge can drift from the informers.

@@ -12,14 +12,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
-	"github.com/syncgov/syncgov/internal/kube/events"
+	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/kube/informer"
-	"github.com/syncgov/syncgov/internal/kube/namespaces"
 	"github.com/syncgov/syncgov/internal/kube/runnable"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
@@ -47,25 +44,21 @@ type followed struct {
 // follower notes the deletion of a followed object in the marks of its dependants. That puts them out
 // of sync, so the deploy that brings the object back writes them too, and the webhook does the rest.
 type follower struct {
-	config     *config.Config
-	client     *apiclient.Client
-	recorder   *events.Recorder
-	namespaces namespaces.Informer
-	loop       *loop
+	part
+	loop *loop[types.NamespacedName]
 	// deleted is by the loop's keys, which have the kind in their name.
 	deleted *lru.Cache[types.NamespacedName, *followed]
 }
 
-func setupFollower(mgr manager.Manager, cfg *config.Config) error {
-	client, err := apiclient.New(mgr.GetConfig(), cfg.API)
-	if err != nil {
-		return err
-	}
-	log := mgr.GetLogger().WithName("governor")
-	f := &follower{config: cfg, client: client, recorder: events.New(client, log, clock.RealClock{}), namespaces: namespaces.New(client, nil, policy.LabelMode)}
+func newFollower(runtime *host.Runtime) *follower {
+	f := &follower{part: newPart(runtime)}
 	f.deleted, _ = lru.New[types.NamespacedName, *followed](maxDeletions) // Fails only on a size below 1.
-	f.loop = newLoop(log, "generated", cfg.API.Concurrency, f.pass)
-	return mgr.Add(runnable.OnLeader(f.recorder.Run, f.namespaces.Run, f.loop.run, f.watch("Secret").Run, f.watch("ConfigMap").Run))
+	f.loop = newLoop(f.log, "generated", f.config.API.Concurrency, f.pass)
+	return f
+}
+
+func (f *follower) run(ctx context.Context) {
+	runnable.All(ctx, f.loop.run, f.watch("Secret").Run, f.watch("ConfigMap").Run)
 }
 
 func (f *follower) watch(kind string) *informer.Informer[followed] {

@@ -5,9 +5,16 @@ package governor
 import (
 	"errors"
 
+	"github.com/go-logr/logr"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/syncgov/syncgov/internal/config"
+	"github.com/syncgov/syncgov/internal/kube/apiclient"
+	"github.com/syncgov/syncgov/internal/kube/events"
+	"github.com/syncgov/syncgov/internal/kube/host"
+	"github.com/syncgov/syncgov/internal/kube/namespaces"
+	"github.com/syncgov/syncgov/internal/kube/runnable"
 	"github.com/syncgov/syncgov/internal/policy"
 )
 
@@ -19,18 +26,39 @@ type Options struct {
 
 // Setup adds the governor to a manager.
 func Setup(mgr manager.Manager, options Options) error {
-	cfg, err := config.Parse(options.Config)
-	if err != nil || cfg.Mode == policy.Off {
+	runtime, err := host.Of(mgr, options.Config)
+	if err != nil || runtime.Config.Mode == policy.Off {
 		return err
 	}
-	if cfg.Sync.Enabled {
-		err = setupApplications(mgr, cfg)
+	var loops []runnable.Loop
+	if runtime.Config.Sync.Enabled {
+		watching, err := apiclient.New(apiclient.Batched(mgr.GetConfig(), watchBatch), runtime.Config.API)
+		if err != nil {
+			return err
+		}
+		loops = append(loops, newGovernor(runtime, watching).run)
 	}
-	if cfg.Replicas.Enabled {
-		err = errors.Join(err, setupReplicas(mgr, cfg))
+	if runtime.Scaling != nil {
+		d := newDeliverer(runtime)
+		d.readLastLed()
+		loops = append(loops, d.deferrals.Run, d.readLeases, d.run)
 	}
-	if cfg.FollowSecrets {
-		err = errors.Join(err, setupFollower(mgr, cfg))
+	if runtime.Config.FollowSecrets {
+		loops = append(loops, newFollower(runtime).run)
 	}
-	return err
+	return errors.Join(runtime.Start(mgr), mgr.Add(runnable.OnLeader(loops...)))
+}
+
+// part is what each of the governor's parts has: the manager's runtime, and a call budget of its own.
+type part struct {
+	config     *config.Config
+	client     *apiclient.Client
+	log        logr.Logger
+	clock      clock.PassiveClock
+	recorder   *events.Recorder
+	namespaces *namespaces.Informer
+}
+
+func newPart(runtime *host.Runtime) part {
+	return part{runtime.Config, runtime.NewClient(), runtime.Log.WithName("governor"), runtime.Clock, runtime.Recorder, runtime.Namespaces}
 }

@@ -2,18 +2,16 @@ package governor
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
-	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 )
@@ -26,66 +24,46 @@ var reconciles = promauto.With(metrics.Registry).NewCounterVec(prometheus.Counte
 	Help: "Times that the governor looked at an object, by loop.",
 }, []string{"loop"})
 
-// pass looks at one object, and says how soon to look again. Zero means only on a change.
-type pass func(context.Context, types.NamespacedName) (time.Duration, error)
-
-// loop is a work queue and its workers.
-type loop struct {
-	queue      workqueue.TypedRateLimitingInterface[types.NamespacedName]
-	workers    int
-	pass       pass
-	log        logr.Logger
-	reconciles prometheus.Counter
+// loop is a controller whose queue takes keys before it runs, straight from the informers.
+type loop[K comparable] struct {
+	queue workqueue.TypedRateLimitingInterface[K]
+	run   func(context.Context)
 }
 
-func newLoop(log logr.Logger, name string, workers int, pass pass) *loop {
-	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[types.NamespacedName](50*time.Millisecond, time.Minute)
-	return &loop{
-		queue:      workqueue.NewTypedRateLimitingQueue(backoff),
-		workers:    workers,
-		pass:       pass,
-		log:        log.WithValues("loop", name),
-		reconciles: reconciles.WithLabelValues(name),
-	}
-}
-
-func (l *loop) run(ctx context.Context) {
-	var workers sync.WaitGroup
-	for range l.workers {
-		workers.Go(func() {
-			for key, stopped := l.queue.Get(); !stopped; key, stopped = l.queue.Get() {
-				l.process(ctx, key)
-				l.queue.Done(key)
+// newLoop takes a pass, which looks at one object and says how soon to look again. Zero means only on a change.
+func newLoop[K comparable](log logr.Logger, name string, workers int, pass func(context.Context, K) (time.Duration, error)) *loop[K] {
+	queue := workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[K](50*time.Millisecond, time.Minute))
+	passes := reconciles.WithLabelValues(name)
+	log = log.WithValues("loop", name).V(1) // Its starts and stops are no news. Errors have no level.
+	options := controller.TypedOptions[K]{
+		MaxConcurrentReconciles: workers,
+		SkipNameValidation:      new(true), // A process may have several managers.
+		NewQueue:                func(string, workqueue.TypedRateLimiter[K]) workqueue.TypedRateLimitingInterface[K] { return queue },
+		LogConstructor: func(key *K) logr.Logger {
+			if key == nil {
+				return log
 			}
-		})
+			return log.WithValues("object", *key)
+		},
+		Reconciler: reconcile.TypedFunc[K](func(ctx context.Context, key K) (reconcile.Result, error) {
+			passes.Inc()
+			switch after, err := pass(ctx, key); {
+			case err == nil || apierrors.IsNotFound(err) || ctx.Err() != nil:
+				return reconcile.Result{RequeueAfter: after}, nil
+			case apiclient.IsStale(err) && queue.NumRequeues(key) < quietRaces:
+				return reconcile.Result{Requeue: true}, nil //nolint:staticcheck // Nothing else backs off without logging an error.
+			default:
+				return reconcile.Result{}, err
+			}
+		}),
 	}
-	<-ctx.Done()
-	l.queue.ShutDown()
-	workers.Wait()
-}
-
-func (l *loop) process(ctx context.Context, key types.NamespacedName) {
-	l.reconciles.Inc()
-	after, err := l.recovering(ctx, key)
-	if err == nil || apierrors.IsNotFound(err) || ctx.Err() != nil {
-		l.queue.Forget(key)
-		if after > 0 {
-			l.queue.AddAfter(key, after)
+	return &loop[K]{queue: queue, run: func(ctx context.Context) {
+		c, err := controller.NewTypedUnmanaged(name, options)
+		if err == nil {
+			err = c.Start(ctx)
 		}
-		return
-	}
-	if !apiclient.IsStale(err) || l.queue.NumRequeues(key) >= quietRaces {
-		l.log.Error(err, "Cannot act on an object; will try again", "namespace", key.Namespace, "name", key.Name)
-	}
-	l.queue.AddRateLimited(key)
-}
-
-// recovering turns a panic into an error, so that one object cannot stop the work on all others.
-func (l *loop) recovering(ctx context.Context, key types.NamespacedName) (after time.Duration, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		if err != nil && ctx.Err() == nil {
+			log.Error(err, "Cannot run the loop")
 		}
-	}()
-	return l.pass(ctx, key)
+	}}
 }

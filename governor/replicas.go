@@ -2,24 +2,13 @@ package governor
 
 import (
 	"context"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/go-logr/logr"
 	lru "github.com/hashicorp/golang-lru/v2"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/syncgov/syncgov/internal/config"
-	"github.com/syncgov/syncgov/internal/kube/apiclient"
-	"github.com/syncgov/syncgov/internal/kube/events"
-	"github.com/syncgov/syncgov/internal/kube/namespaces"
-	"github.com/syncgov/syncgov/internal/kube/runnable"
+	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/kube/scaling"
-	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules/replicas"
 	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
 )
@@ -36,14 +25,10 @@ const (
 // deliverer sets the counts that the webhook has held back, and hands a count back to its deploy
 // tool when the autoscaler goes.
 type deliverer struct {
-	config     *config.Config
-	client     *apiclient.Client
-	clock      clock.PassiveClock
-	recorder   *events.Recorder
-	namespaces namespaces.Informer
-	cache      *scaling.Cache
-	deferrals  *scaling.Deferrals
-	loop       *loop
+	part
+	cache     *scaling.Cache
+	deferrals *scaling.Deferrals
+	loop      *loop[replicas.Target]
 
 	// handovers and changes fill on every replica, so that a new leader knows of those that had none.
 	handovers *lru.Cache[replicas.Target, handover]
@@ -67,44 +52,26 @@ type handover struct {
 // change is when the autoscalers of a workload last changed, and when one that could hold it at 0 did.
 type change struct{ at, couldZeroUntil time.Time }
 
-// setupReplicas adds the loop that acts on workloads whose autoscaler has gone.
-func setupReplicas(mgr manager.Manager, cfg *config.Config) error {
-	client, err := apiclient.New(mgr.GetConfig(), cfg.API)
-	if err != nil {
-		return err
-	}
-	cache, err := scaling.On(mgr, cfg)
-	if err != nil {
-		return err
-	}
-	d := newDeliverer(cfg, client, cache, mgr.GetLogger().WithName("governor"), clock.RealClock{})
-
-	// Once the manager runs, the lease may be our own.
-	ctx, cancel := context.WithTimeout(context.Background(), startupRead)
-	defer cancel()
-	if lastLed := scaling.LastLed(ctx, client, cfg.Install); !lastLed.IsZero() {
-		d.lastLed = lastLed
-	}
-	return mgr.Add(runnable.OnLeader(d.recorder.Run, d.namespaces.Run, d.deferrals.Run, d.readLeases, d.run))
-}
-
-func newDeliverer(cfg *config.Config, client *apiclient.Client, cache *scaling.Cache, log logr.Logger, clock clock.PassiveClock) *deliverer {
-	d := &deliverer{
-		config: cfg, client: client, clock: clock, cache: cache, lastLed: clock.Now(),
-		recorder:   events.New(client, log, clock),
-		namespaces: namespaces.New(client, nil, policy.LabelMode, policy.LabelReplicas, policy.LabelAKS),
-	}
+// newDeliverer prepares the loop that acts on workloads whose autoscaler has gone.
+func newDeliverer(runtime *host.Runtime) *deliverer {
+	d := &deliverer{part: newPart(runtime), cache: runtime.Scaling, lastLed: runtime.Clock.Now()}
 	// These fail only on a size below 1.
 	d.handovers, _ = lru.New[replicas.Target, handover](maxRemembered)
 	d.changes, _ = lru.New[replicas.Target, change](maxRemembered)
 	d.leases, _ = lru.New[replicas.Target, *deferral.Lease](maxRemembered)
-	d.deferrals = scaling.NewDeferrals(client, cache, clock, d.enqueueIfOwed)
-	d.loop = newLoop(log, "replicas", cfg.API.Concurrency, func(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
-		kind, name, _ := strings.Cut(key.Name, "/")
-		return d.settle(ctx, replicas.Target{GroupKind: schema.ParseGroupKind(kind), Namespace: key.Namespace, Name: name})
-	})
-	cache.Listen(d.autoscalerChanged)
+	d.deferrals = scaling.NewDeferrals(d.client, d.cache, d.clock, d.enqueueIfOwed)
+	d.loop = newLoop(d.log, "replicas", d.config.API.Concurrency, d.settle)
+	d.cache.Listen(d.autoscalerChanged)
 	return d
+}
+
+// readLastLed comes before the manager starts, since after that the lease may be our own.
+func (d *deliverer) readLastLed() {
+	ctx, cancel := context.WithTimeout(context.Background(), startupRead)
+	defer cancel()
+	if lastLed := scaling.LastLed(ctx, d.client, d.config.Install); !lastLed.IsZero() {
+		d.lastLed = lastLed
+	}
 }
 
 // run waits for the caches, since an empty one would say that every autoscaler is gone.
@@ -147,7 +114,4 @@ func (d *deliverer) enqueueIfOwed(workload replicas.Target) {
 	}
 }
 
-func (d *deliverer) enqueue(workload replicas.Target) {
-	kind := workload.GroupKind
-	d.loop.queue.AddAfter(types.NamespacedName{Namespace: workload.Namespace, Name: kind.String() + "/" + workload.Name}, swapGrace)
-}
+func (d *deliverer) enqueue(workload replicas.Target) { d.loop.queue.AddAfter(workload, swapGrace) }

@@ -64,7 +64,7 @@ func (d *deliverer) readLeases(ctx context.Context) {
 			}
 		})
 		if err != nil && ctx.Err() == nil {
-			d.loop.log.Error(err, "Cannot read the Leases in which an earlier release deferred counts")
+			d.log.Error(err, "Cannot read the Leases in which an earlier release deferred counts")
 		}
 		return err == nil || apierrors.IsForbidden(err), nil
 	})

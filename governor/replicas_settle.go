@@ -126,7 +126,7 @@ func (d *deliverer) handOver(ctx context.Context, workload *scaled) (time.Durati
 	if err := d.scale(ctx, workload, live); apiclient.IsStale(err) {
 		return 0, err
 	} else if err != nil {
-		d.loop.log.Error(err, "Cannot hand a count back to its deploy tool", "namespace", workload.Namespace, "name", workload.String())
+		d.log.Error(err, "Cannot hand a count back to its deploy tool", "namespace", workload.Namespace, "name", workload.String())
 	}
 	d.handovers.Add(workload.target, handover{at: progress.at, tries: progress.tries + 1})
 	return time.Second << progress.tries, nil

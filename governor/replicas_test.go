@@ -18,6 +18,7 @@ import (
 	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/kube/apitest"
+	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/kube/scaling"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rules/replicas"
@@ -48,10 +49,10 @@ func newScaledShop(t *testing.T) *scaledShop {
 
 	cfg, err := config.Parse(nil)
 	require.NoError(t, err)
-	cache := scaling.New(s.Client, cfg, logr.Discard())
-	s.deliverer = newDeliverer(cfg, s.Client, cache, logr.Discard(), s.clock)
-	s.start(cache.Run, s.deliverer.deferrals.Run, s.deliverer.recorder.Run, s.deliverer.namespaces.Run)
-	s.Await("the caches are filled", func() bool { return cache.HasSynced() && cache.AllCurrent() && s.deliverer.namespaces.HasSynced() })
+	runtime := host.New(cfg, s.Client, logr.Discard(), s.clock)
+	s.deliverer = newDeliverer(runtime)
+	s.start(runtime.Run, s.deliverer.deferrals.Run)
+	s.Await("the caches are filled", func() bool { return runtime.Caches.HasSynced() && runtime.Scaling.AllCurrent() })
 	return s
 }
 

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
@@ -18,7 +17,7 @@ import (
 type stuckReporter struct {
 	governor *governor
 	limits   stuck.Limits
-	loop     *loop
+	loop     *loop[types.NamespacedName]
 
 	mu sync.Mutex
 	// series holds only Applications that have self-healed lately.
@@ -31,19 +30,19 @@ type trackedSeries struct {
 	reported string
 }
 
-func newStuckReporter(g *governor, log logr.Logger) *stuckReporter {
+func newStuckReporter(g *governor) *stuckReporter {
 	r := &stuckReporter{
 		governor: g,
 		limits:   stuck.Limits{Heals: g.config.Storms.Limit, Window: g.config.Storms.Window},
 		series:   map[types.NamespacedName]trackedSeries{},
 	}
-	r.loop = newLoop(log, "stuck", 1, r.check)
+	r.loop = newLoop(g.log, "stuck", 1, r.check)
 	return r
 }
 
 // run also has the Applications show in the metrics, for as long as this replica leads.
 func (r *stuckReporter) run(ctx context.Context) {
-	defer leaders.add(r)()
+	defer registeredCollector().add(r)()
 	r.loop.run(ctx)
 }
 

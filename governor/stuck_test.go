@@ -16,6 +16,7 @@ import (
 	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/kube/apitest"
+	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/kube/runnable"
 )
 
@@ -34,10 +35,11 @@ func stuckStart(t *testing.T) *stuckFixture {
 	f.Put(apiclient.Applications, `{metadata: {namespace: argocd, name: shop}, spec: {project: web, syncPolicy: {automated: {selfHeal: true}}}}`)
 	cfg, err := config.Parse(nil)
 	require.NoError(t, err)
-	f.governor = newGovernor(cfg, f.Client, logr.Discard(), f.clock)
+	runtime := host.New(cfg, f.Client, logr.Discard(), f.clock)
+	f.governor = newGovernor(runtime, f.Client)
 	ctx, stop := context.WithCancel(t.Context())
 	done := make(chan error)
-	go func() { done <- runnable.OnLeader(f.governor.tasks()...).Start(ctx) }()
+	go func() { done <- runnable.OnLeader(runtime.Run, f.governor.run).Start(ctx) }()
 	t.Cleanup(func() {
 		stop()
 		assert.NoError(t, <-done)

@@ -13,6 +13,7 @@ import (
 	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/kube/apitest"
+	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 	"github.com/syncgov/syncgov/internal/report"
@@ -55,7 +56,7 @@ func TestTheModeAndDryRunsApplyToAnyRule(t *testing.T) {
 			api := apitest.New(t)
 			cfg, err := config.Parse(nil)
 			require.NoError(t, err)
-			h := newHandlers(cfg, api.Client, logr.Discard(), clock.RealClock{})
+			h := newHandlers(host.New(cfg, api.Client, logr.Discard(), clock.RealClock{}))
 			var running sync.WaitGroup
 			running.Go(func() { h.recorder.Run(t.Context()) })
 			t.Cleanup(running.Wait)

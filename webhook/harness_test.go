@@ -16,6 +16,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/syncgov/syncgov/internal/config"
+	"github.com/syncgov/syncgov/internal/kube/apiclient"
+	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rules/replicas"
 	"github.com/syncgov/syncgov/test/recorded"
@@ -25,7 +27,8 @@ import (
 func testHandlers(tb testing.TB) *handlers {
 	cfg, err := config.Parse(nil)
 	require.NoError(tb, err)
-	h := newHandlers(cfg, nil, logr.Discard(), clock.RealClock{})
+	h := newHandlers(host.New(cfg, new(apiclient.Client), logr.Discard(), clock.RealClock{}))
+	h.client, h.replicas.Current = nil, func(replicas.ScalerKind) bool { return true }
 	web := object.Ref{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: "web"}
 	h.replicas.Autoscalers.Replace(nil, &replicas.Autoscaler{Name: "web", Target: replicas.TargetOf(web)})
 	return h

@@ -4,12 +4,9 @@ import (
 	"context"
 	"time"
 
-	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
-
 	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
-	"github.com/syncgov/syncgov/internal/kube/scaling"
+	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules"
@@ -19,33 +16,14 @@ import (
 // longestWait bounds the one call that an answer may wait for, well within the shortest webhook timeout.
 const longestWait = 400 * time.Millisecond
 
-func newReplicasRule(cfg *config.Config, clock clock.PassiveClock) *replicas.Rule {
-	rule := replicas.NewRule(clock)
-	rule.HelmScaleHook = cfg.Replicas.HelmScaleHook
+func newReplicasRule(runtime *host.Runtime) *replicas.Rule {
+	rule := replicas.NewRule(runtime.Clock)
+	rule.HelmScaleHook = runtime.Config.Replicas.HelmScaleHook
+	if cache := runtime.Scaling; cache != nil {
+		rule.Autoscalers, rule.Kinds, rule.Current = &cache.Autoscalers, &cache.Kinds, cache.Current
+	}
 	return rule
 }
-
-// watchAutoscalers feeds the replicas rule from the manager's cache.
-func (h *handlers) watchAutoscalers(mgr manager.Manager) error {
-	if !h.config.Replicas.Enabled || h.config.Mode == policy.Off {
-		return nil
-	}
-	cache, err := scaling.On(mgr, h.config)
-	if err == nil {
-		h.useCache(cache)
-	}
-	return err
-}
-
-func (h *handlers) useCache(cache *scaling.Cache) {
-	h.watches = append(h.watches, runByManager{cache})
-	h.replicas.Autoscalers, h.replicas.Kinds, h.replicas.Current = &cache.Autoscalers, &cache.Kinds, cache.Current
-}
-
-// runByManager is a watch that only readiness has to ask.
-type runByManager struct{ *scaling.Cache }
-
-func (runByManager) Run(context.Context) {}
 
 func (h *handlers) replicasMode(req *rules.Request) policy.Mode {
 	return h.modeOf(policy.Replicas, req)

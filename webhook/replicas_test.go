@@ -15,7 +15,7 @@ import (
 	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/kube/apitest"
-	"github.com/syncgov/syncgov/internal/kube/scaling"
+	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/test/recorded"
 )
 
@@ -24,8 +24,8 @@ func handlersWithCache(t *testing.T, server *apitest.Server) *handlers {
 	cfg, err := config.Parse(nil)
 	require.NoError(t, err)
 	stopped := testclock.NewFakePassiveClock(clock.RealClock{}.Now())
-	h, cache := newHandlers(cfg, server.Client, logr.Discard(), stopped), scaling.New(server.Client, cfg, logr.Discard())
-	h.useCache(cache)
+	runtime := host.New(cfg, server.Client, logr.Discard(), stopped)
+	h, cache := newHandlers(runtime), runtime.Scaling
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() { cache.Run(t.Context()) })

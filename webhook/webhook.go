@@ -3,7 +3,6 @@
 package webhook
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"sync/atomic"
 
 	"github.com/go-logr/logr"
-	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -20,9 +18,10 @@ import (
 	"github.com/syncgov/syncgov/internal/kube/advisor"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/kube/events"
+	"github.com/syncgov/syncgov/internal/kube/host"
+	"github.com/syncgov/syncgov/internal/kube/informer"
 	"github.com/syncgov/syncgov/internal/kube/namespaces"
 	"github.com/syncgov/syncgov/internal/kube/runnable"
-	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules/replicas"
 	"github.com/syncgov/syncgov/internal/rules/storm"
 )
@@ -48,54 +47,39 @@ type handlers struct {
 	recorder *events.Recorder
 	advisor  *advisor.Advisor
 
-	namespaces namespaces.Informer
+	namespaces *namespaces.Informer
 	replicas   *replicas.Rule
 	storms     *storm.Rule
-	// watches must have synced before a write can be judged.
-	watches []watch
 }
 
-func newHandlers(cfg *config.Config, client *apiclient.Client, log logr.Logger, clock clock.PassiveClock) *handlers {
+func newHandlers(runtime *host.Runtime) *handlers {
+	cfg, clock := runtime.Config, runtime.Clock
 	h := &handlers{
 		config:     cfg,
-		client:     client,
-		log:        log,
-		recorder:   events.New(client, log, clock),
-		namespaces: namespaces.New(client, nil, policy.LabelMode, policy.LabelDeadlines, policy.LabelReplicas, policy.LabelStorms),
+		client:     runtime.NewClient(),
+		log:        runtime.Log.WithName("webhook"),
+		namespaces: runtime.Namespaces,
+		replicas:   newReplicasRule(runtime),
 		storms:     storm.NewRule(storm.Limits{Limit: cfg.Storms.Limit, HelmRepeats: cfg.Storms.HelmRepeats, Window: cfg.Storms.Window}, clock),
 	}
-	h.advisor = advisor.New(cfg.ArgoCD.Namespace, client, log, clock, h.recorder)
-	h.replicas = newReplicasRule(cfg, clock)
-	h.watches = append(h.watches, h.namespaces)
+	h.recorder = events.New(h.client, h.log, clock)
+	h.advisor = advisor.New(cfg.ArgoCD.Namespace, h.client, h.log, clock, h.recorder)
 	return h
 }
 
 // Setup adds the webhook server, its watches and its readiness check to a manager.
 func Setup(mgr manager.Manager, options Options) error {
-	cfg, err := config.Parse(options.Config)
+	runtime, err := host.Of(mgr, options.Config)
 	if err != nil {
 		return err
 	}
 	if options.GetCertificate == nil {
 		return errors.New("webhook.Options.GetCertificate is not set")
 	}
-	client, err := apiclient.New(mgr.GetConfig(), cfg.API)
-	if err != nil {
-		return err
-	}
-	h := newHandlers(cfg, client, mgr.GetLogger().WithName("webhook"), clock.RealClock{})
-	if err := h.watchAutoscalers(mgr); err != nil {
-		return err
-	}
-
-	loops := []runnable.Loop{h.recorder.Run, h.advisor.Run}
-	for _, each := range h.watches {
-		loops = append(loops, each.Run)
-	}
-
+	h := newHandlers(runtime)
 	listener := ctrlwebhook.NewServer(ctrlwebhook.Options{
 		Host:       options.Host,
-		Port:       cfg.Webhook.Port,
+		Port:       h.config.Webhook.Port,
 		WebhookMux: h.mux(options.Draining),
 		TLSOpts: []func(*tls.Config){func(c *tls.Config) {
 			c.GetCertificate, c.MinVersion = options.GetCertificate, tls.VersionTLS13
@@ -104,28 +88,22 @@ func Setup(mgr manager.Manager, options Options) error {
 	})
 	return errors.Join(
 		mgr.Add(listener),
-		mgr.Add(runnable.Everywhere(loops...)),
+		runtime.Start(mgr),
+		mgr.Add(runnable.Everywhere(h.recorder.Run, h.advisor.Run)),
 		mgr.Add(runnable.OnLeader(h.checkSelf)),
-		mgr.AddReadyzCheck("webhook", readiness(h.watches, listener.StartedChecker(), options.Draining)),
+		mgr.AddReadyzCheck("webhook", readiness(runtime.Caches, listener.StartedChecker(), options.Draining)),
 	)
 }
 
-type watch interface {
-	Run(context.Context)
-	HasSynced() bool
-}
-
 // readiness fails until the caches are filled, since an empty one would let a count be reset.
-func readiness(watches []watch, listening healthz.Checker, draining <-chan struct{}) healthz.Checker {
+func readiness(caches informer.Watch, listening healthz.Checker, draining <-chan struct{}) healthz.Checker {
 	var listens atomic.Bool
 	return func(probe *http.Request) error {
 		if isClosed(draining) {
 			return errors.New("shutting down")
 		}
-		for _, each := range watches {
-			if !each.HasSynced() {
-				return errors.New("the caches are still filling")
-			}
+		if !caches.HasSynced() {
+			return errors.New("the caches are still filling")
 		}
 		if !listens.Load() { // Asked once only, as it costs a handshake.
 			if err := listening(probe); err != nil {

@@ -9,20 +9,17 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"regexp"
 	"strconv"
 	"syscall"
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/syncgov/syncgov/certs"
@@ -31,8 +28,6 @@ import (
 	"github.com/syncgov/syncgov/internal/version"
 	"github.com/syncgov/syncgov/webhook"
 )
-
-var liveHeap = collectors.GoRuntimeMetricsRule{Matcher: regexp.MustCompile(`^/gc/heap/live:bytes$`)}
 
 type runFlags struct{ config, kubeconfig, certDir, bindAddress string }
 
@@ -81,9 +76,6 @@ func run(ctx context.Context, flags runFlags, logs io.Writer) error {
 		webhook.Setup(mgr, webhook.Options{Config: file, Host: flags.bindAddress, GetCertificate: getCertificate, Draining: ctx.Done()}),
 		governor.Setup(mgr, governor.Options{Config: file}),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
-		// controller-runtime registers these two only along with its own controllers.
-		metrics.Registry.Register(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{})),
-		metrics.Registry.Register(collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(liveHeap))),
 	); err != nil {
 		return err
 	}

@@ -61,12 +61,17 @@ func New(cluster *rest.Config, bounds config.API) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the API server: %w", err)
 	}
+	return (&Client{rest: client}).WithBounds(bounds), nil
+}
+
+// WithBounds returns a client on the same connection, with bounds of its own.
+func (c *Client) WithBounds(bounds config.API) *Client {
 	return &Client{
-		rest:    client,
+		rest:    c.rest,
 		timeout: bounds.Timeout,
 		rate:    rate.NewLimiter(rate.Limit(bounds.QPS), min(bounds.QPS, bounds.Concurrency)),
 		slots:   make(chan struct{}, bounds.Concurrency),
-	}, nil
+	}
 }
 
 // Get reads one object.

@@ -29,7 +29,7 @@ func (inf *Informer[T]) runWhileDefined(ctx context.Context) {
 	running.Go(func() { crd.Run(ctx) })
 
 	select {
-	case <-crd.Synced():
+	case <-crd.synced:
 	case <-ctx.Done():
 		return
 	}

@@ -74,10 +74,17 @@ func (inf *Informer[T]) follow(ctx context.Context) {
 	cache.NewReflectorWithOptions(listWatch, &item[T]{}, store[T]{inf}, options).RunWithContext(ctx)
 }
 
-// Synced is closed once the informer has held the whole collection.
-func (inf *Informer[T]) Synced() <-chan struct{} { return inf.synced }
+// WaitForSync returns true once HasSynced does, and false if ctx ends first.
+func (inf *Informer[T]) WaitForSync(ctx context.Context) bool {
+	select {
+	case <-inf.synced:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
 
-// HasSynced says whether Synced is closed.
+// HasSynced says whether the informer has held the whole collection.
 func (inf *Informer[T]) HasSynced() bool {
 	select {
 	case <-inf.synced:

@@ -2,9 +2,7 @@
 package namespaces
 
 import (
-	"context"
-	"slices"
-	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -15,53 +13,38 @@ import (
 
 // Informer has one watch for each label, since a selector cannot say "or". So a namespace without
 // any of them costs nothing.
-type Informer []*informer.Informer[object.StringMap]
-
-// New prepares the watches for the given labels. changed may be nil.
-func New(client *apiclient.Client, changed func(namespace string), labels ...string) Informer {
-	informers := make(Informer, len(labels))
-	for i, label := range labels {
-		options := informer.Options[object.StringMap]{
-			Target: apiclient.Target{Resource: apiclient.Namespaces, Labels: label},
-			Decode: func(o *object.Object) *object.StringMap { return new(o.Labels.Clone(label)) },
-		}
-		if changed != nil {
-			options.Changed = func(key types.NamespacedName, _, _ *object.StringMap) { changed(key.Name) }
-		}
-		informers[i] = informer.New(client, options)
-	}
-	return informers
+type Informer struct {
+	informer.Group
+	byLabel  []*informer.Informer[object.StringMap]
+	listener atomic.Pointer[func(namespace string)]
 }
 
-// Run follows the namespaces until ctx ends.
-func (n Informer) Run(ctx context.Context) {
-	var running sync.WaitGroup
-	for _, each := range n {
-		running.Go(func() { each.Run(ctx) })
+// New prepares the watches for the given labels.
+func New(client *apiclient.Client, labels ...string) *Informer {
+	n := new(Informer)
+	for _, label := range labels {
+		watch := informer.New(client, informer.Options[object.StringMap]{
+			Target:  apiclient.Target{Resource: apiclient.Namespaces, Labels: label},
+			Decode:  func(o *object.Object) *object.StringMap { return new(o.Labels.Clone(label)) },
+			Changed: n.changed,
+		})
+		n.Group, n.byLabel = append(n.Group, watch), append(n.byLabel, watch)
 	}
-	running.Wait()
+	return n
 }
 
-// HasSynced says whether every watch has held its whole collection.
-func (n Informer) HasSynced() bool {
-	return !slices.ContainsFunc(n, func(each *informer.Informer[object.StringMap]) bool { return !each.HasSynced() })
-}
+// Listen sets the one function that hears of each change, and must not wait.
+func (n *Informer) Listen(listener func(namespace string)) { n.listener.Store(&listener) }
 
-// WaitForSync returns true once HasSynced does, and false if ctx ends first.
-func (n Informer) WaitForSync(ctx context.Context) bool {
-	for _, each := range n {
-		select {
-		case <-each.Synced():
-		case <-ctx.Done():
-			return false
-		}
+func (n *Informer) changed(key types.NamespacedName, _, _ *object.StringMap) {
+	if listener := n.listener.Load(); listener != nil {
+		(*listener)(key.Name)
 	}
-	return true
 }
 
 // Labels returns those of the watched labels that a namespace has.
-func (n Informer) Labels(namespace string) (labels object.StringMap) {
-	for _, each := range n {
+func (n *Informer) Labels(namespace string) (labels object.StringMap) {
+	for _, each := range n.byLabel {
 		if found := each.Get(types.NamespacedName{Name: namespace}); found != nil {
 			labels = append(labels, *found...)
 		}

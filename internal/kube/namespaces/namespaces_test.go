@@ -15,7 +15,8 @@ import (
 func TestItJoinsTheWatchedLabelsAndNoOthers(t *testing.T) {
 	api, changed := apitest.New(t), make(chan string, 8)
 	api.Put(apiclient.Namespaces, `{metadata: {name: shop, labels: {a: "1", b: "2", c: "3"}}}`, `{metadata: {name: plain}}`)
-	watched := New(api.Client, func(namespace string) { changed <- namespace }, "a", "b")
+	watched := New(api.Client, "a", "b")
+	watched.Listen(func(namespace string) { changed <- namespace })
 	assert.False(t, watched.HasSynced())
 	var running sync.WaitGroup
 	running.Go(func() { watched.Run(t.Context()) })

@@ -26,10 +26,15 @@ func (g Group) NeedLeaderElection() bool { return g.leaderOnly }
 
 // Start returns when every loop has.
 func (g Group) Start(ctx context.Context) error {
+	All(ctx, g.loops...)
+	return nil
+}
+
+// All runs loops side by side, and returns when every one has.
+func All(ctx context.Context, loops ...Loop) {
 	var running sync.WaitGroup
-	for _, loop := range g.loops {
+	for _, loop := range loops {
 		running.Go(func() { loop(ctx) })
 	}
 	running.Wait()
-	return nil
 }

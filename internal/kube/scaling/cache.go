@@ -3,22 +3,16 @@
 package scaling
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/kube/informer"
-	"github.com/syncgov/syncgov/internal/kube/runnable"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rules/replicas"
 )
@@ -27,47 +21,17 @@ import (
 // was, or nil for a new one. It is gone if it no longer targets the workload.
 type Listener func(workload replicas.Target, before *replicas.Autoscaler, gone bool)
 
-type watch interface {
-	Run(context.Context)
-	HasSynced() bool
-	Synced() <-chan struct{}
-	Current() bool
-}
-
 // Cache is one process's view.
 type Cache struct {
 	Autoscalers replicas.Index
 	Kinds       replicas.Kinds
 
-	// watches starts with one for each ScalerKind that is an object, in their order.
-	watches      []watch
+	informer.Group
+	// scalers has a watch for each ScalerKind that is an object, in their order.
+	scalers      []*informer.Informer[replicas.Autoscaler]
 	listener     atomic.Pointer[Listener]
 	log          logr.Logger
 	kindsChanged informer.Signal
-}
-
-// shared holds the Cache of each manager that has not stopped.
-var shared sync.Map
-
-// On returns the Cache that runs on a manager, and adds one if there is none. So the webhook and
-// the governor each work alone, and together hold every HPA once.
-func On(mgr manager.Manager, cfg *config.Config) (*Cache, error) {
-	client, err := apiclient.New(mgr.GetConfig(), cfg.API)
-	if err != nil {
-		return nil, err
-	}
-	key := struct {
-		manager  manager.Manager
-		settings string
-	}{mgr, fmt.Sprint(cfg.Install, cfg.Selector, cfg.Replicas.Kinds)}
-	fresh := New(client, cfg, mgr.GetLogger().WithName("scaling"))
-	if stored, found := shared.LoadOrStore(key, fresh); found {
-		return stored.(*Cache), nil
-	}
-	return fresh, mgr.Add(runnable.Everywhere(func(ctx context.Context) {
-		defer shared.Delete(key)
-		fresh.Run(ctx)
-	}))
 }
 
 // New returns an empty Cache, which Run fills.
@@ -76,12 +40,13 @@ func New(client *apiclient.Client, cfg *config.Config, log logr.Logger) *Cache {
 	for _, resource := range []apiclient.Resource{
 		replicas.HPA: apiclient.HPAs, replicas.ScaledObject: apiclient.ScaledObjects, replicas.Rollout: apiclient.Rollouts,
 	} {
-		c.watches = append(c.watches, informer.New(client, informer.Options[replicas.Autoscaler]{
+		watch := informer.New(client, informer.Options[replicas.Autoscaler]{
 			Target:  resource.In(""),
 			Custom:  resource != apiclient.HPAs,
 			Decode:  func(o *object.Object) *replicas.Autoscaler { return replicas.DecodeAutoscaler(o, cfg.Selector) },
 			Changed: c.autoscalerChanged,
-		}))
+		})
+		c.Group, c.scalers = append(c.Group, watch), append(c.scalers, watch)
 	}
 	for _, resource := range cfg.Replicas.Kinds {
 		c.addKind(client, resource)
@@ -95,7 +60,7 @@ func (c *Cache) addKind(client *apiclient.Client, resource schema.GroupResource)
 		c.Kinds.Define(resource, kind)
 		return
 	}
-	c.watches = append(c.watches, informer.New(client, informer.Options[[]replicas.Workload]{
+	c.Group = append(c.Group, informer.New(client, informer.Options[[]replicas.Workload]{
 		Target: apiclient.CRDs.Named("", resource.String()),
 		Decode: func(crd *object.Object) *[]replicas.Workload { return new(replicas.DecodeCRD(crd)) },
 		Changed: func(_ types.NamespacedName, _, versions *[]replicas.Workload) {
@@ -110,35 +75,9 @@ func (c *Cache) addKind(client *apiclient.Client, resource schema.GroupResource)
 	}))
 }
 
-// Run follows the cluster until ctx ends.
-func (c *Cache) Run(ctx context.Context) {
-	var loops []runnable.Loop
-	for _, each := range c.watches {
-		loops = append(loops, each.Run)
-	}
-	_ = runnable.Everywhere(loops...).Start(ctx) // It never fails.
-}
-
-// HasSynced says whether every autoscaler and kind has been seen once.
-func (c *Cache) HasSynced() bool {
-	return !slices.ContainsFunc(c.watches, func(each watch) bool { return !each.HasSynced() })
-}
-
-// WaitForSync returns true once HasSynced does, and false if ctx ends first.
-func (c *Cache) WaitForSync(ctx context.Context) bool {
-	for _, each := range c.watches {
-		select {
-		case <-each.Synced():
-		case <-ctx.Done():
-			return false
-		}
-	}
-	return true
-}
-
 // Current is false while the watch on one kind of autoscaler is broken.
 func (c *Cache) Current(kind replicas.ScalerKind) bool {
-	return kind == replicas.Manager || c.watches[kind].Current()
+	return kind == replicas.Manager || c.scalers[kind].Current()
 }
 
 // AllCurrent is false while any workload may have an autoscaler that the Cache lacks.

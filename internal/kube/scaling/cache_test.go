@@ -11,8 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	testclock "k8s.io/utils/clock/testing"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
@@ -104,20 +102,4 @@ func TestAKindComesAndGoesWithItsCRD(t *testing.T) {
 	server.Await("it is known", func() bool { return known("example.com", "Collector") })
 	server.Delete(apiclient.CRDs.Named("", "collectors.example.com"))
 	server.Await("it is gone", func() bool { return !known("example.com", "Collector") })
-}
-
-func TestOneManagerHasOneCache(t *testing.T) {
-	server := apitest.New(t)
-	var caches []*Cache
-	for range 2 {
-		mgr, err := manager.New(server.Config, manager.Options{Metrics: metricsserver.Options{BindAddress: "0"}})
-		require.NoError(t, err)
-		for range 2 {
-			cache, err := On(mgr, settings(t))
-			require.NoError(t, err)
-			caches = append(caches, cache)
-		}
-	}
-	assert.Same(t, caches[0], caches[1])
-	assert.NotSame(t, caches[1], caches[2])
 }
