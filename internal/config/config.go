@@ -107,11 +107,6 @@ type Webhook struct {
 	IncludeKubeSystem bool
 }
 
-// Admits is Coverage.Excludes for a caller that has no labels of the namespace.
-func (c *Config) Admits(namespace string) bool {
-	return c.LeftOut(policy.Keep, Subject{Namespace: namespace}) == ""
-}
-
 // LogFormat says how log lines are written.
 type LogFormat string
 

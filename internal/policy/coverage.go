@@ -64,7 +64,8 @@ func (c *Coverage) Excludes(part Part, namespace string, labels object.StringMap
 
 // keyParts has the keys that need the webhook. Those of the sidecar also serve `syncgov inject`.
 var keyParts = map[string]Part{
-	AnnotationKeep: Keep, AnnotationRotate: Keep, AnnotationScaledBy: Replicas, LabelReplicas: Replicas, LabelStorms: General,
+	AnnotationKeep: Keep, AnnotationRotate: Keep, AnnotationGenerated: Keep,
+	AnnotationScaledBy: Replicas, LabelReplicas: Replicas, LabelStorms: General,
 }
 
 // Ineffective adds the keys that do nothing in the object's namespace to those that do nothing on its kind.

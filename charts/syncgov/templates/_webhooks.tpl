@@ -40,10 +40,12 @@ the webhook, which can. Takes the label.
 {{/*
 Copies of the entries of keep and replicas, for kube-system. They are entries of their own so that
 they fail open whatever the others do: the cluster's network and DNS must never wait for syncgov.
+Takes (list $ entries).
 */}}
-{{- define "syncgov.kubeSystem.mutating" -}}
-{{- if and .Values.webhook.includeKubeSystem (not (has "kube-system" (default list .Values.webhook.excludeNamespaces))) }}
-{{- range printf "%s\n%s" (include "syncgov.replicas.mutating" .) (include "syncgov.keep.mutating" .) | fromYamlArray }}
+{{- define "syncgov.inKubeSystem" -}}
+{{- $webhook := (first .).Values.webhook -}}
+{{- if and $webhook.includeKubeSystem (not (has "kube-system" (default list $webhook.excludeNamespaces))) }}
+{{- range last . | fromYamlArray }}
 {{- if not (hasPrefix "keep-or-fail" .name) }}
 {{- range .namespaceSelector.matchExpressions }}
 {{- if eq .key "kubernetes.io/metadata.name" }}

@@ -15,7 +15,8 @@ webhooks:
   {{- include "syncgov.deadlines.mutating" . | nindent 2 }}
   {{- include "syncgov.replicas.mutating" . | nindent 2 }}
   {{- include "syncgov.keep.mutating" . | nindent 2 }}
-  {{- include "syncgov.kubeSystem.mutating" . | nindent 2 }}
+  {{- include "syncgov.inKubeSystem" (list $ (include "syncgov.replicas.mutating" .)) | nindent 2 }}
+  {{- include "syncgov.inKubeSystem" (list $ (include "syncgov.keep.mutating" .)) | nindent 2 }}
   {{- include "syncgov.storms.mutating" . | nindent 2 }}
   {{- include "syncgov.proxy.mutating" . | nindent 2 }}
 {{- end }}

@@ -6,5 +6,6 @@ metadata:
 webhooks:
   {{- include "syncgov.deadlines.validating" . | nindent 2 }}
   {{- include "syncgov.keep.validating" . | nindent 2 }}
+  {{- include "syncgov.inKubeSystem" (list $ (include "syncgov.keep.validating" .)) | nindent 2 }}
   {{- include "syncgov.storms.validating" . | nindent 2 }}
 {{- end }}

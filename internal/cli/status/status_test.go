@@ -81,6 +81,7 @@ func TestTheCountdownStopsWhenNothingIsEnforcing(t *testing.T) {
 		"uninstalled":     {func(api *apitest.Server) { api.Delete(apiclient.ConfigMaps.Named("ops", "syncgov")) }, Absent, "not enforced", false},
 		"mode off":        {func(api *apitest.Server) { install(api, "mode: 'off'") }, Disabled, "-", false},
 		"no deadlines":    {func(api *apitest.Server) { install(api, "sync: {enabled: false}") }, Disabled, "-", false},
+		"none, and down":  {func(api *apitest.Server) { install(api, "sync: {enabled: false}"); lead(api, "pod", time.Minute) }, Down, "-", true},
 		"a hidden Lease":  {func(api *apitest.Server) { forbid(api, apiclient.Leases) }, Unknown, "50m", false},
 		"a hidden config": {func(api *apitest.Server) { forbid(api, apiclient.ConfigMaps) }, Active, "50m", false},
 	} {
