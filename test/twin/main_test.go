@@ -1,16 +1,18 @@
-// Package twin plays seeded random sequences of deploys and autoscaler changes in two namespaces,
-// one of which has syncgov turned off, and checks after each step that they differ only by a count
-// that an autoscaler owns and by values that syncgov.io/keep names.
+// Package twin plays the same deploys, scalings and mishaps in two namespaces, one of which has
+// syncgov turned off. What that twin ends up with is the expectation: the two may differ only by a
+// count that an autoscaler owns, and by values that syncgov.io/keep names.
 //
-// The API server, the chart, kubectl and Helm are real. The test plays the autoscalers, so that a
-// seed always gives the same run. To run other seeds, or one again:
+// It sees syncgov from outside alone: the chart, two pods and a real API server.
 //
-//	go test ./test/twin -timeout=0 -seed=100 -seeds=200 -steps=24
+//	go test ./test/twin -v -timeout=0 -random -seeds=200    # new seeds, which it prints
+//	go test ./test/twin -seed=17 -seeds=1                   # one of them again
+//	go test ./test/twin -release=69ebda8 -patience=10s      # a released chart and binary
 package twin
 
 import (
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"slices"
@@ -21,35 +23,55 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/syncgov/syncgov/test/cluster"
+	"github.com/syncgov/syncgov/test/manifests"
 	"github.com/syncgov/syncgov/test/tools"
 )
 
-const defaultSeeds, defaultSteps = 15, 16
-
-var (
-	firstSeed = flag.Uint64("seed", 1, "the first seed")
-	seedCount = flag.Uint64("seeds", defaultSeeds, "how many seeds to play")
-	stepCount = flag.Int("steps", defaultSteps, "the steps in each sequence")
-	patience  = flag.Duration("patience", time.Minute, "how long a step may take to settle")
-	// A batch must end within the ten minutes for which a held count is owed.
-	batchSize = flag.Int("batch", defaultSeeds, "how many sequences advance together, and share each restart")
+const (
+	defaultSeeds, defaultRounds = 21, 12
+	// batchSize is how many plans advance together, and share each restart. A round must take well under sameDeploy.
+	batchSize = 40
+	// refusedName is the field manager and the image that the cluster's policy refuses.
+	refusedName = "refused"
 )
 
-var shared *cluster.Release
+var (
+	firstSeed  = flag.Uint64("seed", 1, "the first seed")
+	seedCount  = flag.Uint64("seeds", defaultSeeds, "how many seeds to play")
+	randomSeed = flag.Bool("random", false, "draw the first seed, and print it")
+	roundCount = flag.Int("rounds", defaultRounds, "the rounds of each seed, of one to three steps")
+	patience   = flag.Duration("patience", time.Minute, "how long a round may take to settle")
+	released   = flag.String("release", "", "test the chart and binary of this commit")
+)
+
+var (
+	shared *cluster.Release
+	// controller acts as a ServiceAccount. All else is done as the admin, whom the API server never throttles.
+	controller *cluster.Cluster
+)
+
+// The long times keep a busy machine from looking like an outage.
+const values = "{replicaCount: 2, leaderElection: {leaseDuration: 5m}, api: {timeout: 1m}}"
 
 func TestMain(m *testing.M) {
+	flag.Parse()
 	os.Exit(cluster.Main(func(t cluster.T) {
 		c := cluster.Start(t, cluster.Options{Bare: true, APIServerFlags: []string{"--feature-gates=HPAScaleToZero=true"}})
 		c.InstallCRDs(tools.RolloutCRDs, tools.KEDACRDs)
-		shared = c.Install(cluster.InstallOptions{Values: "replicaCount: 1"})
+		options := cluster.InstallOptions{Values: values}
+		if *released != "" {
+			options.Chart = c.UseRelease(tools.Release(*released))
+		}
+		shared = c.Install(options)
+		reviewer, controller = newReviewer(t), c.AsController("flux")
 		extendTimeouts(t)
+		addPolicy(c)
 		if m.Run() != 0 {
 			t.FailNow()
 		}
 	}))
 }
 
-// extendTimeouts keeps a busy machine from looking like an outage, as the webhooks fail open here.
 func extendTimeouts(t cluster.T) {
 	for i := range shared.Get(cluster.MutatingWebhooks, cluster.ReleaseName).Get("webhooks.#").Int() {
 		_, err := shared.Do(http.MethodPatch, shared.Path(cluster.MutatingWebhooks, cluster.ReleaseName), "application/json-patch+json",
@@ -58,52 +80,80 @@ func extendTimeouts(t cluster.T) {
 	}
 }
 
+// addPolicy has the API server refuse some writes after syncgov has seen them.
+func addPolicy(c *cluster.Cluster) {
+	const group = "/apis/admissionregistration.k8s.io/v1/"
+	c.In("").Create(group+"validatingadmissionpolicies", fmt.Sprintf(`{metadata: {name: refuse}, spec: {
+  matchConstraints: {resourceRules: [{operations: [UPDATE], apiGroups: ["*"], apiVersions: ["*"], resources: [deployments, statefulsets, rollouts]}]},
+  validations: [{expression: "request.options.?fieldManager.orValue('') != '%[1]s' && object.spec.template.spec.containers[0].image != '%[1]s'"}]}}`, refusedName))
+	c.In("").Create(group+"validatingadmissionpolicybindings", `{metadata: {name: refuse}, spec: {policyName: refuse, validationActions: [Deny]}}`)
+	c.Create(cluster.Deployments, manifests.Workload{}.String())
+	c.Await("the policy is in force", func() bool {
+		_, err := c.TryPatch(cluster.Deployments, "web?fieldManager="+refusedName, "{}")
+		return err != nil
+	})
+}
+
 func TestTwinsDifferOnlyByWhatSyncgovOwns(t *testing.T) {
-	var plans []plan
+	if *randomSeed {
+		*firstSeed = rand.Uint64N(1 << 40)
+		fmt.Fprintf(os.Stderr, "To play these seeds again: go test ./test/twin -timeout=0 -seed=%d -seeds=%d\n", *firstSeed, *seedCount)
+	}
+	plans := scripted(t)
 	for i := range *seedCount {
-		plans = append(plans, newPlan(*firstSeed+i, *stepCount))
+		plans = append(plans, newPlan(*firstSeed+i, *roundCount))
 	}
-	for batch := range slices.Chunk(plans, *batchSize) {
-		passed := playBatch(t, batch)
-		t.Logf("seeds %d to %d: %d passed all %d steps", batch[0].seed, batch[len(batch)-1].seed, passed, *stepCount)
-	}
-}
-
-// playBatch returns how many sequences reached their end.
-func playBatch(t *testing.T, plans []plan) int {
-	var pairs []*pair
-	for _, plan := range plans {
-		pairs = append(pairs, newPair(shared.For(t), plan))
-	}
-	for i := range *stepCount {
-		switch availabilityAt(i) {
-		case up:
-			pairs = advance(t, pairs, i, "play", (*pair).play)
-		case restarted:
-			crash()
-			start()
-			pairs = advance(t, pairs, i, "play", (*pair).play)
-		case away:
-			crash()
-			pairs = advance(t, pairs, i, "play", (*pair).play)
-			start()
+	sentinels := newSentinels(shared.For(t))
+	for batch := range slices.Chunk(plans, batchSize) {
+		var unequal, late int
+		passed := playBatch(t, batch, sentinels)
+		for _, p := range passed {
+			unequal, late = unequal+p.counts.unequal, late+p.counts.late
 		}
-		pairs = advance(t, pairs, i, "settle", (*pair).settle)
+		t.Logf("%d of %d plans passed, up to %s. Their counts differed after %d rounds, of which %d were too slow to be judged in full.",
+			len(passed), len(batch), batch[len(batch)-1].name, unequal, late)
 	}
-	return len(pairs)
 }
 
-// advance does one part of a step in every pair, and returns those in which it went well.
-func advance(t *testing.T, pairs []*pair, i int, part string, do func(*pair, *testing.T, step)) []*pair {
+// playBatch returns the pairs that reached their end.
+func playBatch(t *testing.T, plans []*plan, sentinels *sentinels) []*pair {
+	var pairs []*pair
+	var rounds int
+	for _, plan := range plans {
+		pairs, rounds = append(pairs, newPair(shared.For(t), plan)), max(rounds, len(plan.rounds))
+	}
+	for round := range rounds {
+		if availabilityIn(round) == away {
+			crash()
+		}
+		pairs = advance(t, pairs, round, "play", (*pair).play)
+		if availabilityIn(round) == crashes {
+			crash()
+		}
+		if len(shared.Pods) == 0 {
+			shared.StartPods(2)
+			shared.AwaitReachable()
+		}
+		sentinels.await(t)
+		pairs = advance(t, pairs, round, "settle", (*pair).settle)
+	}
+	return pairs
+}
+
+// advance does one part of a round in every pair, and returns those in which it went well.
+func advance(t *testing.T, pairs []*pair, round int, part string, do func(*pair, *testing.T, int)) []*pair {
 	var group errgroup.Group
-	group.SetLimit(4)
+	group.SetLimit(8)
 	for n, p := range pairs {
+		if round >= len(p.rounds) {
+			continue
+		}
 		group.Go(func() error {
-			if !t.Run(fmt.Sprintf("seed %d step %d %s", p.seed, i+1, part), func(t *testing.T) {
+			if !t.Run(fmt.Sprintf("%s round %d %s", p.name, round+1, part), func(t *testing.T) {
 				p.ours.Cluster, p.stock.Cluster = p.ours.For(t), p.stock.For(t)
-				do(p, t, p.steps[i])
+				do(p, t, round)
 			}) {
-				t.Errorf("To play it again: go test ./test/twin -seed=%d -seeds=1 -steps=%d\n%s", p.seed, i+1, p.describe(i+1))
+				t.Errorf("%s fails. %s", p.name, p.describe(round+1))
 				pairs[n] = nil
 			}
 			return nil
@@ -113,14 +163,15 @@ func advance(t *testing.T, pairs []*pair, i int, part string, do func(*pair, *te
 	return slices.DeleteFunc(pairs, func(p *pair) bool { return p == nil })
 }
 
+// crash ends all pods at one moment.
 func crash() {
-	shared.Pods[0].Kill()
-	if shared.Get(cluster.Leases, cluster.ReleaseName).Exists() { // The next pod need not wait for it to run out.
+	for _, pod := range shared.Pods {
+		pod.Freeze()
+	}
+	for len(shared.Pods) > 0 {
+		shared.Pods[0].Kill()
+	}
+	if shared.Get(cluster.Leases, cluster.ReleaseName).Exists() { // The next leader need not wait for it to run out.
 		shared.Delete(cluster.Leases, cluster.ReleaseName)
 	}
-}
-
-func start() {
-	shared.StartPods(1)
-	shared.AwaitReachable()
 }

@@ -5,55 +5,40 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/syncgov/syncgov/internal/pki/pkitest"
 	"github.com/syncgov/syncgov/test/cluster"
 	"github.com/syncgov/syncgov/test/manifests"
 )
 
-// scalerKind is also the name of its object, so a change of kind always replaces one by another.
-type scalerKind string
-
-const (
-	noScaler     scalerKind = ""
-	hpa          scalerKind = "hpa"
-	hpaFromZero  scalerKind = "hpa-min-0"
-	scaledObject scalerKind = "keda"
-)
-
-func (k scalerKind) resource() cluster.Resource {
-	if k == scaledObject {
-		return cluster.KEDAScaledObjects
-	}
-	return cluster.HPAs
-}
-
-// pause is a ScaledObject's annotation, without its prefix.
-type pause string
-
-const (
-	unpaused       pause = ""
-	paused         pause = "paused=true"
-	pausedReplicas pause = "paused-replicas=4"
-	pausedCount          = 4
-)
-
-type autoscaler struct {
-	kind  scalerKind
-	pause pause
-}
-
-// noCount stands for a count that is not given, or not owed.
+// noCount stands for a count that is not given.
 const noCount = -1
+
+// life is how far a certificate has got when it is rendered.
+type life string
+
+const (
+	fresh   life = "fresh"
+	aging   life = "aging"
+	expired life = "expired"
+)
+
+var days = map[life]pkitest.Days{fresh: pkitest.Fresh, aging: {From: -300, To: 65}, expired: {From: -366, To: -1}}
 
 // manifest is one revision in Git: a Secret, a workload and at most one autoscaler.
 type manifest struct {
+	// revision gives the password and the certificate, which are new in each render.
+	revision int
 	replicas int
 	// version goes into the image, and into a key of the Secret that is not kept.
 	version int
 	scaler  autoscaler
-	// password is new in each render. It goes into the Secret and the workload's environment.
-	password string
-	keep     bool
-	rotate   string
+	// scalerFirst applies the autoscaler before the workload, as Helm does for a StatefulSet.
+	scalerFirst bool
+
+	keep   bool
+	rotate string
+	life   life
+	host   string
 }
 
 // Where the password is in the workload.
@@ -63,18 +48,17 @@ const (
 )
 
 func (m manifest) String() string {
-	text := fmt.Sprintf("replicas=%s app:%d %s", m.count(), m.version, m.password)
-	if m.scaler.kind != noScaler {
-		text += strings.TrimRight(fmt.Sprintf(" %s %s", m.scaler.kind, m.scaler.pause), " ")
+	text := fmt.Sprintf("revision %d: replicas=%s app:%d, %s", m.revision, m.count(), m.version, m.scaler)
+	if m.scalerFirst {
+		text += " first"
 	}
 	if m.keep {
-		text += " keep"
-	}
-	if m.rotate != "" {
-		text += " rotate=" + m.rotate
+		text += fmt.Sprintf(", keep rotate=%s, a certificate for %s (%s)", m.rotate, m.host, m.life)
 	}
 	return text
 }
+
+func (m manifest) password() string { return fmt.Sprint("password-", m.revision) }
 
 func (m manifest) count() string {
 	if m.replicas == noCount {
@@ -83,24 +67,40 @@ func (m manifest) count() string {
 	return strconv.Itoa(m.replicas)
 }
 
-// render puts the autoscaler last, as Helm does with a Deployment.
-func (m manifest) render(kind manifests.Kind) string {
+// document is one rendered object, in JSON.
+type document struct {
+	resource   cluster.Resource
+	name, text string
+}
+
+// render gives the objects in the order in which they are applied.
+func (m manifest) render(kind manifests.Kind, tls pkitest.Pair) []document {
+	secret := document{cluster.Secrets, "web", fmt.Sprintf(`{"apiVersion":"v1","kind":"Secret","metadata":{"name":"web","annotations":%s},"data":%s}`,
+		cluster.Map(m.annotations("/data/password,/data/tls.crt,/data/tls.key")...),
+		cluster.Map("password="+cluster.Encode(m.password()), "version="+cluster.Encode(strconv.Itoa(m.version)),
+			"tls.crt="+cluster.Encode(tls.Cert), "tls.key="+cluster.Encode(tls.Key)))}
+	switch {
+	case m.scaler.kind == noScaler:
+		return []document{secret, m.workload(kind)}
+	case m.scalerFirst:
+		return []document{secret, m.scaler.render(kind), m.workload(kind)}
+	default:
+		return []document{secret, m.workload(kind), m.scaler.render(kind)}
+	}
+}
+
+func (m manifest) workload(kind manifests.Kind) document {
 	workload := manifests.Workload{
 		Kind: kind, Replicas: m.count(), Image: fmt.Sprint("app:", m.version),
 		Labels: []string{"app.kubernetes.io/instance=web"}, Annotations: m.annotations(envPointer),
 	}
-	return strings.Join([]string{
-		fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: web, annotations: %s}\ndata: {password: %q, version: %q}\n",
-			cluster.Map(m.annotations("/data/password")...), cluster.Encode(m.password), cluster.Encode(strconv.Itoa(m.version))),
-		fmt.Sprintf("%s          env: [{name: PASSWORD, value: %s}]\n", workload, m.password),
-		m.scaler.render(kind),
-	}, "---\n")
+	return document{kind.Resource, "web", cluster.ToJSON(fmt.Sprintf("%s          env: [{name: PASSWORD, value: %s}]\n", workload, m.password()))}
 }
 
-func (m manifest) annotations(pointer string) []string {
+func (m manifest) annotations(pointers string) []string {
 	annotations := []string{"example.com/team=shop"}
 	if m.keep {
-		annotations = append(annotations, "syncgov.io/keep="+pointer)
+		annotations = append(annotations, "syncgov.io/keep="+pointers)
 	}
 	if m.rotate != "" {
 		annotations = append(annotations, "syncgov.io/rotate="+m.rotate)
@@ -108,24 +108,10 @@ func (m manifest) annotations(pointer string) []string {
 	return annotations
 }
 
-func (a autoscaler) render(kind manifests.Kind) string {
-	target := fmt.Sprintf("scaleTargetRef: {apiVersion: %s, kind: %s, name: web}", kind.APIVersion, kind.Name)
-	switch a.kind {
-	case noScaler:
-		return ""
-	case scaledObject:
-		annotations := []string{"example.com/team=shop"}
-		if a.pause != unpaused {
-			annotations = append(annotations, "autoscaling.keda.sh/"+string(a.pause))
-		}
-		return fmt.Sprintf("apiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: %s, annotations: %s}\nspec: {%s, triggers: [{type: cron, metadata: {timezone: UTC}}]}\n",
-			a.kind, cluster.Map(annotations...), target)
-	default:
-		return fmt.Sprintf(`apiVersion: autoscaling/v2
-kind: HorizontalPodAutoscaler
-metadata: {name: %s}
-spec: {%s, minReplicas: %d, maxReplicas: 40,
-  metrics: [{type: External, external: {metric: {name: jobs}, target: {type: AverageValue, averageValue: "5"}}}]}
-`, a.kind, target, map[scalerKind]int{hpa: 1, hpaFromZero: 0}[a.kind])
+func asOneFile(documents []document) string {
+	var file strings.Builder
+	for _, each := range documents {
+		fmt.Fprintf(&file, "---\n%s\n", each.text)
 	}
+	return file.String()
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -14,53 +13,118 @@ import (
 	"github.com/syncgov/syncgov/test/cluster"
 )
 
-// settle waits until the twins differ only as the step allows.
-func (p *pair) settle(t *testing.T, st step) {
-	if st.rotated {
-		p.rotations++
+// sameDeploy is the least time for which docs/replicas.md promises to deliver a count.
+const sameDeploy = time.Minute
+
+// counts is what was seen of both twins, from which follows where they may differ. It predicts no count.
+type counts struct {
+	// held are those that were live when a deploy came, and that nothing has overwritten since.
+	held []int
+	// excused are those for which syncgov cannot be blamed, until the count is next set.
+	excused       []int
+	deployedAt    time.Time
+	scalerChanged bool
+	// unequal counts the rounds after which the twins differed, and late those in which a slow machine excused that.
+	unequal, late int
+}
+
+func (c *counts) excuse(counts ...int) { c.excused = append(c.excused, counts...) }
+
+func (c *counts) setInBoth() { c.held, c.excused = nil, nil }
+
+// deploying notes the twin's count too, which syncgov may be delivering at this moment.
+func (c *counts) deploying(ours, stock int, now time.Time) {
+	c.held, c.excused, c.deployedAt = slices.Concat(c.held, c.excused, []int{ours, stock}), nil, now
+}
+
+func (c *counts) autoscaled(to int, inOurs, inStock bool, inGit int) {
+	asked := max(inGit, 1)
+	switch {
+	case inOurs != inStock: // syncgov cannot see what the autoscaler would have done to another count.
+		c.excuse(to, asked)
+	case inOurs:
+		c.setInBoth()
 	}
-	if st.delivered {
-		p.delivered[st.after.count] = true
+	if to == 0 && (inOurs || inStock) { // A workload that loses its autoscaler at 0 is started, which the twin is not.
+		c.excuse(asked)
 	}
+}
+
+// wrong says why ours may not have its count, or nothing.
+func (c *counts) wrong(ours, stock int, scaler autoscaler, git manifest) string {
+	switch {
+	case ours == stock || slices.Contains(c.excused, ours):
+		return ""
+	case !slices.Contains(c.held, ours):
+		return "neither the autoscaler nor the last deploy left that count"
+	case git.replicas == noCount && ours > stock: // The twin falls to 1 by default, which nobody asked for.
+		return ""
+	case scaler.absent():
+		return "no autoscaler is at work"
+	case scaler.broken && scaler.pausedAt == 0 && ours < stock:
+		return "the autoscaler is broken, and cannot add the rest"
+	case !scaler.reaches(ours) || !scaler.reaches(stock):
+		return "the autoscaler never scales from or to 0"
+	default:
+		return ""
+	}
+}
+
+// settle waits until the twins differ only as they may. syncgov has seen all that the round did.
+func (p *pair) settle(t *testing.T, round int) {
+	if p.tool == flux { // Its next reconcile is part of its deploy.
+		p.reapply(t)
+	}
+	late := p.counts.scalerChanged && time.Since(p.counts.deployedAt) > sameDeploy
+	if late {
+		p.counts.excuse(p.counts.held...)
+	}
+	if availabilityIn(round) == crashes || p.tool == flux { // Events on their way are lost, and a dry run leaves none.
+		p.announced = nil
+	}
+	var ours, stock int
 	for deadline := time.Now().Add(*patience); ; time.Sleep(200 * time.Millisecond) {
-		faults := slices.Concat(p.differences(st.after), p.unannounced(st), p.wrongAnswers(st.after))
+		faults := slices.Concat(p.differences(), p.unannounced())
+		ours, stock = p.ours.count(), p.stock.count()
+		if why := p.counts.wrong(ours, stock, p.live, p.git); why != "" {
+			faults = append(faults, fmt.Sprintf("it has %d replicas, and %d without syncgov, though %s (%s)", ours, stock, why, p.live))
+		}
 		if len(faults) == 0 {
 			break
 		}
 		if time.Now().After(deadline) {
-			t.Fatalf("%s\nEvents: %s", strings.Join(faults, "\n"), p.ours.Get(cluster.Events, "").Get("items.#.reason").Raw)
+			t.Fatalf("%s\nIts metadata: %s\nEvents: %s", strings.Join(faults, "\n"),
+				p.ours.Get(p.kind.Resource, "web").Get(`metadata.{generation,annotations.syncgov\.io/deferred}`).Raw, p.ours.Get(cluster.Events, "").Get("items.#.message").Raw)
 		}
 	}
-	p.previous = st
+	if p.counts.held = nil; ours != stock {
+		p.counts.held = []int{ours}
+		if p.counts.unequal++; late {
+			p.counts.late++
+		}
+	}
 }
 
-// differences compares every field of every object, after putting in the two that may differ.
-func (p *pair) differences(s state) (faults []string) {
-	ours, stock := p.snapshot(p.ours), p.snapshot(p.stock)
-	count := p.kind.Name + "/web spec.replicas"
-	if !s.countDiffers && stock[count] != strconv.Itoa(s.count) {
-		faults = append(faults, fmt.Sprintf("the test expects %d replicas without syncgov too, and finds %s", s.count, stock[count]))
-	}
-	want := maps.Clone(stock)
-	if s.countDiffers {
-		want[count] = strconv.Itoa(s.count)
-	}
-	if s.git.keep {
-		want["Secret/web data.password"], want[p.kind.Name+"/web "+envPath] = cluster.Encode(s.password), s.password
-	}
+// differences compares every field of every object but the count, after putting in the kept values.
+func (p *pair) differences() (faults []string) {
+	ours, stock := p.ours.snapshot(), p.stock.snapshot()
+	want, tls := maps.Clone(stock), p.tls[p.keptCertificate.revision]
+	want["Secret/web data.password"], want[p.kind.Name+"/web "+envPath] = cluster.Encode(p.keptPassword.password()), p.keptPassword.password()
+	want["Secret/web data.tls.crt"], want["Secret/web data.tls.key"] = cluster.Encode(tls.Cert), cluster.Encode(tls.Key)
 
 	fields := maps.Clone(want)
 	maps.Copy(fields, ours)
+	delete(fields, p.kind.Name+"/web spec.replicas")
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
 		if ours[field] != want[field] {
-			faults = append(faults, fmt.Sprintf("%s is %q, must be %q, and is %q without syncgov", field, ours[field], want[field], stock[field]))
+			faults = append(faults, fmt.Sprintf("%s is %.80q, must be %.80q, and is %.80q without syncgov", field, ours[field], want[field], stock[field]))
 		}
 	}
 	return faults
 }
 
-// snapshot gives each value that a deploy can set, by object and path.
-func (p *pair) snapshot(c twin) map[string]string {
+// snapshot gives each value that a deploy can set, by object and path, and any claim of syncgov's on a field.
+func (c twin) snapshot() map[string]string {
 	values := map[string]string{}
 	var add func(path string, value gjson.Result)
 	add = func(path string, value gjson.Result) {
@@ -75,13 +139,13 @@ func (p *pair) snapshot(c twin) map[string]string {
 		}
 	}
 	for kind, objects := range map[string][]gjson.Result{
-		p.kind.Name:    {c.Get(p.kind.Resource, "web")},
+		c.kind.Name:    {c.Get(c.kind.Resource, "web")},
 		"Secret":       {c.Get(cluster.Secrets, "web")},
 		"HPA":          c.Get(cluster.HPAs, "").Get("items").Array(),
 		"ScaledObject": c.Get(cluster.KEDAScaledObjects, "").Get("items").Array(),
 	} {
 		for _, object := range objects {
-			for _, part := range []string{"metadata.labels", "metadata.annotations", "metadata.finalizers", "spec", "data"} {
+			for _, part := range []string{"metadata.labels", "metadata.annotations", "metadata.finalizers", `metadata.managedFields.#(manager=="syncgov").manager`, "spec", "data"} {
 				if value := object.Get(part); value.Exists() {
 					add(kind+"/"+object.Get("metadata.name").Str+" "+part, value)
 				}
@@ -91,7 +155,7 @@ func (p *pair) snapshot(c twin) map[string]string {
 	return values
 }
 
-// isBookkeeping is true for syncgov's own records, and for the annotations that name the namespace.
+// isBookkeeping is true for syncgov's own records, and for the annotations that name the namespace or repeat the manifest.
 func isBookkeeping(key string) bool {
 	if name, isOurs := strings.CutPrefix(key, "syncgov.io/"); isOurs {
 		return name != "keep" && name != "rotate"
@@ -99,39 +163,19 @@ func isBookkeeping(key string) bool {
 	return key == "kubectl.kubernetes.io/last-applied-configuration" || key == "meta.helm.sh/release-namespace"
 }
 
-// unannounced looks for the Events of a step. One that repeats an earlier Event may be left out.
-func (p *pair) unannounced(st step) (faults []string) {
-	events := p.ours.Get(cluster.Events, "").Get("items")
-	count := func(kind, reason string) int {
-		return int(events.Get(fmt.Sprintf(`#(reason==%q)#|#(involvedObject.kind==%q)#|#`, reason, kind)).Int())
+// unannounced looks for the Events of a round. One that repeats an earlier Event may be left out.
+func (p *pair) unannounced() (faults []string) {
+	var recorded []string
+	for _, event := range p.ours.Get(cluster.Events, "").Get("items").Array() {
+		recorded = append(recorded, event.Get("involvedObject.kind").Str+" "+event.Get("reason").Str)
 	}
-	need := func(happened bool, atLeast int, kind, reason string) {
-		if found := count(kind, reason); happened && found < atLeast {
-			faults = append(faults, fmt.Sprintf("the %s has %d Events %s, and must have %d", kind, found, reason, atLeast))
+	for _, wanted := range p.announced {
+		if !slices.Contains(recorded, wanted) {
+			faults = append(faults, "there is no Event for the "+wanted)
 		}
-	}
-	need(st.countKept, 1, p.kind.Name, "ReplicasKept")
-	need(st.delivered, len(p.delivered), p.kind.Name, "ReplicasDelivered")
-	need(st.passwordKept, 1, "Secret", "ValuesKept")
-	need(st.rotated, p.rotations, "Secret", "ValuesRotated")
-	if len(p.delivered) == 0 && count(p.kind.Name, "ReplicasDelivered") > 0 || count("Secret", "ValuesRotated") > p.rotations {
-		faults = append(faults, "an Event claims what did not happen: "+events.Get("#.message").Raw)
 	}
 	if said := p.stock.Get(cluster.Events, "").Get("items.#.message"); len(said.Array()) > 0 {
 		faults = append(faults, "there are Events where syncgov is off: "+said.Raw)
-	}
-	return faults
-}
-
-// wrongAnswers asks by dry run for more replicas, for fewer and for none. Once the answers are
-// right, syncgov has also seen the autoscaler as it is, and the next step cannot overtake its watch.
-func (p *pair) wrongAnswers(s state) (faults []string) {
-	for _, asked := range []int{30, 1, 0} {
-		want, decided := map[verdict]int{passes: asked, kept: s.count}[s.judge(asked)]
-		answer := p.ours.Patch(p.kind.Resource, "web?dryRun=All", fmt.Sprintf(`{spec: {replicas: %d}}`, asked))
-		if got := int(answer.Get("spec.replicas").Int()); decided && got != want {
-			faults = append(faults, fmt.Sprintf("a dry run that asks for %d replicas gets %d, and must get %d", asked, got, want))
-		}
 	}
 	return faults
 }
