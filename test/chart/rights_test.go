@@ -44,9 +44,9 @@ func TestAFeatureThatIsOffGetsNoRights(t *testing.T) {
 	assert.ElementsMatch(t, slices.Concat(toRun, toAdvise),
 		rights(t, issuer+"sync: {enabled: false, restartHungController: true}\nreplicas: {enabled: false}"), "keep alone")
 	assert.ElementsMatch(t, toRun,
-		rights(t, issuer+"mode: off\nsync: {restartHungController: true}\nproxy: {enabled: true}\nreplicas: {enabled: false}"), "mode off")
+		rights(t, issuer+"mode: off\nsync: {restartHungController: true}\nproxy: {enabled: true}"), "mode off")
 	for values, absent := range map[string]string{
-		"":                           "pods|limitranges|syncgov-restart|secrets$",
+		"":                           "pods|limitranges|syncgov-restart|(patch|delete|watch) leases$|secrets$",
 		"sync: {enabled: false}":     "(patch|list|watch) applications|appprojects|jobs",
 		"replicas: {enabled: false}": "/scale|horizontalpodautoscalers|scaledobjects|statefulsets|list leases",
 	} {

@@ -30,9 +30,9 @@ rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [argocd-cm], verbs: [get]}
   - {apiGroups: [argoproj.io], resources: [applications], verbs: [get]}
   {{- include "syncgov.deadlines.rbac" . | nindent 2 }}
+  {{- include "syncgov.replicas.rbac" . | nindent 2 }}
   {{- include "syncgov.keep.rbac" . | nindent 2 }}
   {{- end }}
-  {{- include "syncgov.replicas.rbac" . | nindent 2 }}
   {{- if not $certManager }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
