@@ -3,7 +3,6 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,20 +10,20 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/syncgov/syncgov/internal/cli/inventory"
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 	"github.com/syncgov/syncgov/internal/rules/replicas"
 )
 
-// notAScaler matches the field managers of people's tools, of deploy tools, and of the autoscalers
-// that syncgov knows by their own objects.
-var notAScaler = regexp.MustCompile(`^(kubectl|oc$|k9s|Mozilla|helm|argocd|kustomize-controller$|kube-controller-manager$|keda|rollouts-controller$|flagger$|syncgov$)`)
+// explained are the writers that syncgov knows without syncgov.io/scaledBy.
+const explained = fieldmanager.Deploys | fieldmanager.ByHand | fieldmanager.Autoscales | fieldmanager.Releases
 
 // otherScaler names the field manager of a scaler that is no HPA, if one set the present count. A
 // scaler writes through /scale, or owns nothing of the spec but the count.
 func otherScaler(workload *inventory.Workload) string {
 	for _, entry := range workload.Entries {
-		if notAScaler.MatchString(entry.Name) || !workload.Field.Owns(&entry) {
+		if fieldmanager.Is(entry.Name, explained) || entry.Name == replicas.OwnManager || !workload.Field.Owns(&entry) {
 			continue
 		}
 		if spec := rawjson.ParseString(entry.Fields).Get("f:spec"); entry.Subresource == "scale" || len(spec.Map()) == 1 {

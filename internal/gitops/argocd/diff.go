@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
@@ -24,11 +25,6 @@ const (
 // plainName matches what needs no quotes in a YAML list.
 var plainName = regexp.MustCompile(`^[a-zA-Z][\w./-]*$`)
 
-// autoscalerManagers are the field managers of KEDA and of the HPA controller: on most clusters, GKE,
-// k3s and MicroK8s. No other may enter argocd-cm. A tenant chooses the managers of its own workloads,
-// and a deploy tool's name there would hide all drift in the cluster.
-var autoscalerManagers = []string{"kube-controller-manager", "vpa-recommender", "k3s", "kubelite", "keda", "keda-operator"}
-
 // Difference is a field that syncgov keeps and Git sets otherwise.
 type Difference struct {
 	Object   object.Ref
@@ -40,8 +36,9 @@ type Difference struct {
 }
 
 // ClusterWide says whether an entry in argocd-cm is the remedy. Otherwise it is the pointers, in one Application.
+// A tenant chooses the managers of its own workloads, and a deploy tool's name there would hide all drift.
 func (d *Difference) ClusterWide() bool {
-	return d.Managers != nil && !slices.ContainsFunc(d.Managers, func(manager string) bool { return !slices.Contains(autoscalerManagers, manager) })
+	return d.Managers != nil && !slices.ContainsFunc(d.Managers, func(manager string) bool { return !fieldmanager.Is(manager, fieldmanager.Autoscales) })
 }
 
 // OperatorResource names the ArgoCD resource from which an operator, such as OpenShift GitOps,

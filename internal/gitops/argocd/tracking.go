@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
@@ -22,7 +23,7 @@ const (
 )
 
 // FieldManager is the name under which Argo CD applies.
-const FieldManager = "argocd-controller"
+const FieldManager = fieldmanager.ArgoCD
 
 // ControllerSuffix ends the name of the application controller's ServiceAccount, however it was installed.
 const ControllerSuffix = "application-controller"
