@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"path"
 	"slices"
@@ -83,18 +82,8 @@ func (c *Cluster) open(ctx context.Context, method, path, contentType, body stri
 
 // Do makes one call, and never retries it.
 func (c *Cluster) Do(method, path, contentType, body string) (gjson.Result, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	response, err := c.open(ctx, method, path, contentType, body)
-	if err != nil {
-		return gjson.Result{}, err
-	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
-		return gjson.Result{}, &StatusError{response.StatusCode, gjson.GetBytes(answer, "message").Str, response.Header.Get("Retry-After")}
-	}
-	return gjson.ParseBytes(answer), err
+	answer, _, err := c.Send(method, path, contentType, body)
+	return answer, err
 }
 
 // TryGet returns an object, or a collection for an empty name. The result does not exist if the
