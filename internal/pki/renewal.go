@@ -7,8 +7,17 @@ import (
 	"time"
 )
 
-// clockSkew is how far ahead the clock of the machine that made a certificate may be.
-const clockSkew = 5 * time.Minute
+const (
+	// clockSkew is how far ahead the clock of the machine that made a certificate may be.
+	clockSkew = 5 * time.Minute
+	// sameRender allows for the tools that backdate a certificate.
+	sameRender = 48 * time.Hour
+)
+
+// MadeTogether tells a CA that was generated along with a certificate from an older, fixed one.
+func MadeTogether(a, b *x509.Certificate) bool {
+	return a.NotBefore.Sub(b.NotBefore).Abs() < sameRender
+}
 
 // RenewAt is when the last third of a certificate's life begins, which is when cert-manager renews too.
 func RenewAt(certificate *x509.Certificate) time.Time {

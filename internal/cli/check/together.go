@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -22,8 +21,6 @@ const (
 	maxValues = 4096
 	// minShared is the shortest text that two places do not share by chance.
 	minShared = 8
-	// sameRender is how much older than its certificate a CA can be, and still seem generated with it.
-	sameRender = 48 * time.Hour
 
 	setInValues = "Set them in the chart's values, or let cert-manager issue the certificate if the chart offers that. " +
 		"Until then each deploy replaces them together, so they match."
@@ -160,5 +157,5 @@ func madeTogether(a, b *value) bool {
 		return true
 	}
 	isCA := func(certificate *x509.Certificate) bool { return certificate.IsCA }
-	return slices.ContainsFunc(slices.Concat(a.material.Certificates, b.material.Certificates), isCA) && first.NotBefore.Sub(second.NotBefore).Abs() < sameRender
+	return slices.ContainsFunc(slices.Concat(a.material.Certificates, b.material.Certificates), isCA) && pki.MadeTogether(first, second)
 }

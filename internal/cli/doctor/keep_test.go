@@ -3,6 +3,8 @@ package doctor
 import (
 	"encoding/base64"
 	"fmt"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/pki/pkitest"
+	"github.com/syncgov/syncgov/internal/rules/ruletest"
 )
 
 const (
@@ -96,6 +99,22 @@ func TestEachDeployToolGetsItsCureForChurn(t *testing.T) {
 	assert.Regexp(t, "Do not keep the certificate.* in the chart's values[^\n]*$", keepFindings(t, c))
 }
 
+func TestTheCureForFluxIsTheManualsRecipe(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/flux.md")
+	require.NoError(t, err)
+	recipe := regexp.MustCompile("(?s)  postRenderers:.*?```").FindString(string(page))
+	c := clitest.New(t)
+	putSecret(c, "db", `syncgov.io/churn: '{"v":1,"keys":{"password":3}}'}, labels: {helm.toolkit.fluxcd.io/name: web`, "")
+	_, cure, _ := strings.Cut(keepFindings(t, c), "HelmRelease's spec: ")
+
+	parsed := func(text string) []string {
+		patch := ruletest.Object(t, text).Document.Get("postRenderers.0.kustomize.patches.0")
+		return []string{patch.Get("target").Raw, ruletest.Object(t, patch.Get("patch").Str).Document.Raw}
+	}
+	require.NotContains(t, parsed(cure), "")
+	assert.Equal(t, parsed(strings.TrimSuffix(recipe, "```")), parsed(cure))
+}
+
 func TestChurnInAuditModeIsReadFromItsEvent(t *testing.T) {
 	c := clitest.New(t)
 	c.Label("shop", "syncgov.io/mode: audit")
@@ -141,4 +160,11 @@ func TestBothPartsOfTheHelmWrapper(t *testing.T) {
 		putSecret(c, "db", test.secret, "hunter2")
 		assert.Regexp(t, test.want+"[^\n]*$", keepFindings(t, c), name)
 	}
+}
+
+func TestTheExampleCountsAsInstalled(t *testing.T) {
+	patch, err := os.ReadFile("../../../examples/argocd-helm/repo-server.yaml")
+	require.NoError(t, err)
+	repoServer := ruletest.Object(t, string(patch))
+	assert.Equal(t, installed, wrapperIn(&repoServer))
 }

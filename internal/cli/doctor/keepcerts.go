@@ -18,8 +18,6 @@ import (
 const (
 	// maxChain tells a certificate's chain from a bundle of roots, in which some are always old.
 	maxChain = 5
-	// sameRender is how much older than its certificate a CA can be, and still seem generated with it.
-	sameRender = 48 * time.Hour
 
 	setInValues = "Set the certificate, its key and its CA in the chart's values, or let cert-manager issue them if the chart offers that."
 )
@@ -100,7 +98,7 @@ func (c *certificate) nearItsEnd(now time.Time) Finding {
 // generatedWith finds a webhook configuration whose CA was made along with the certificate.
 func (c *certificate) generatedWith(webhooks []webhookCA) *webhookCA {
 	for i, webhook := range webhooks {
-		if ca := webhook.FirstDue(); ca != nil && webhook.BelongsWith(c.Material) && c.FirstDue().NotBefore.Sub(ca.NotBefore).Abs() < sameRender {
+		if ca := webhook.FirstDue(); ca != nil && webhook.BelongsWith(c.Material) && pki.MadeTogether(c.FirstDue(), ca) {
 			return &webhooks[i]
 		}
 	}

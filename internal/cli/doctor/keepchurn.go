@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -35,7 +36,11 @@ func (e *examination) churning(ctx context.Context, holders []*holder, revisions
 	counted, eventsErr := e.countedByWebhook(ctx, secrets)
 	ofRelease := map[string][]*holder{}
 	for _, secret := range secrets {
-		ofRelease[helmRelease(&secret.Object)] = append(ofRelease[helmRelease(&secret.Object)], secret)
+		release := helmRelease(&secret.Object)
+		if by := deployerOf(&secret.Object); by.tool == byFlux && revisions[release] == nil { // Flux stores it beside the HelmRelease.
+			release = by.namespace + "/" + path.Base(release)
+		}
+		ofRelease[release] = append(ofRelease[release], secret)
 	}
 	stored, historyErr := inParallel(slices.Sorted(maps.Keys(ofRelease)), func(release string) ([]churn, error) {
 		return e.churnInHistory(ctx, revisions[release], ofRelease[release])
