@@ -79,6 +79,14 @@ func TestAQueuedSyncThatNoWorkerTakes(t *testing.T) {
 	}
 }
 
+func TestASyncThatArgoCDRetriesShowsItsError(t *testing.T) {
+	c := clitest.New(t)
+	c.PutApplication("shop", "", `operation: {sync: {}}, status: {operationState: {phase: Running, retryCount: 2, message: bad port,
+  startedAt: `+clitest.Ago(time.Minute)+`, finishedAt: `+clitest.Ago(0)+`}}`)
+	text, _ := detail(t, c)
+	assert.Contains(t, text, "in Argo CD's own retry 2, after: bad port")
+}
+
 func TestASkippedClusterIsNamed(t *testing.T) {
 	c := clitest.New(t)
 	putCluster(c, "eu", "https://eu.example", `argocd.argoproj.io/skip-reconcile: "true"`)

@@ -10,6 +10,7 @@ import (
 	"github.com/syncgov/syncgov/internal/cli/inventory"
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/policy"
+	"github.com/syncgov/syncgov/internal/report"
 	"github.com/syncgov/syncgov/internal/rules/deadline"
 	"github.com/syncgov/syncgov/internal/rules/stuck"
 )
@@ -95,7 +96,10 @@ func (a *Application) describeSync(app *inventory.Application) {
 	a.Revision, a.StartedAt, a.Retries = sync.Revision.String(), sync.StartedAt, sync.Record.Attempt
 	switch a.State {
 	case deadline.Running:
-		if a.Detail = sync.Activity; p.Mode != policy.Off {
+		if a.Detail = sync.Activity; app.Stall.Error != "" {
+			a.Detail += ", after: " + report.Sanitize(app.Stall.Error, maxError)
+		}
+		if p.Mode != policy.Off {
 			a.Deadline, _ = deadline.Due(app.App, p)
 		}
 	case deadline.Waiting:

@@ -44,11 +44,13 @@ type Stall struct {
 	Since time.Time
 }
 
-// ReadStall returns the zero Stall for an Application that is in sync, is syncing, or is being deleted.
+// ReadStall finds no Cause for an Application that is in sync, is syncing, or is being deleted.
 func ReadStall(o *object.Object) Stall {
 	sync, state := o.Status.Get("sync"), o.Status.Get("operationState")
 	status := sync.Get("status").Str
 	switch queued := o.Operation.IsObject(); {
+	case queued && Phase(state.Get("phase").Str) == Running && state.Get("finishedAt").Str != "": // Between Argo CD's own retries.
+		return Stall{Error: failure(state)}
 	case o.Deleting, queued && state.IsObject() && !Phase(state.Get("phase").Str).Finished():
 		return Stall{}
 	case !queued && status == "Synced" && !failed(o, state):
