@@ -96,7 +96,7 @@ nightly: peers ## Run what is too slow for each change: the peers, new twin seed
 .PHONY: twin
 twin: ## Run the twin test on new seeds
 	@$(FETCH) cluster helm3 >/dev/null
-	go test -v $(TEST_FLAGS) ./test/twin
+	go test $(TEST_FLAGS) -timeout=0 ./test/twin -random -seeds=200
 
 .PHONY: fuzz
 fuzz: ## Run each fuzz test for FUZZTIME (20s)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,7 +59,26 @@ func StartNode(t T) *Cluster {
 	idle := c.LoadProgram("./test/cluster/idle")
 	c.ctr("images", "tag", idle, "docker.io/library/app:1", "docker.io/library/app:2", "docker.io/library/migrate:1")
 	c.joinNode()
+	t.Cleanup(c.explainFailure)
 	return c
+}
+
+// explainFailure shows the last warnings, and the end of the logs of syncgov's pods.
+func (c *Cluster) explainFailure() {
+	if !c.t.Failed() {
+		return
+	}
+	events, _ := c.Do(http.MethodGet, string(Events)+"?fieldSelector=type%3DWarning", "", "")
+	warnings := events.Get("items.#.[involvedObject.name,reason,message]").Array()
+	for _, warning := range warnings[max(0, len(warnings)-20):] {
+		c.t.Logf("warning: %s", warning.Raw)
+	}
+	syncgov := c.In(ReleaseNamespace)
+	pods, _ := syncgov.TryGet(Pods, "")
+	for _, name := range pods.Get("items.#.metadata.name").Array() {
+		log, _ := syncgov.TryGet(Pods, name.Str+"/log?tailLines=20")
+		c.t.Logf("the end of the log of %s:\n%s", name.Str, log.Raw)
+	}
 }
 
 func (c *Cluster) bootNode() {

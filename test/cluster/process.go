@@ -50,7 +50,7 @@ func (c *Cluster) startWith(attributes *syscall.SysProcAttr, name, program strin
 
 	atExit(c.t, func() {
 		p.kill()
-		if c.t.Failed() && name != "etcd" && !strings.HasPrefix(name, "kube-") {
+		if c.t.Failed() && name != "etcd" && name != "containerd" && !strings.HasPrefix(name, "kube") {
 			c.t.Logf("the end of the log of %s:\n%s", name, p.tail())
 		}
 	})
