@@ -1,6 +1,7 @@
 package governor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,20 +40,22 @@ var dependantKinds = map[string]apiclient.Resource{
 type followed struct {
 	object.Ref
 	dependants []string
+	restored   bool
 }
 
 // follower notes the deletion of a followed object in the marks of its dependants. That puts them out
 // of sync, so the deploy that brings the object back writes them too, and the webhook does the rest.
+// If the object comes back from a backup instead, it takes the note back.
 type follower struct {
 	part
 	loop *loop[types.NamespacedName]
-	// deleted is by the loop's keys, which have the kind in their name.
-	deleted *lru.Cache[types.NamespacedName, *followed]
+	// waiting is by the loop's keys, which have the kind in their name.
+	waiting *lru.Cache[types.NamespacedName, *followed]
 }
 
 func newFollower(runtime *host.Runtime) *follower {
 	f := &follower{part: newPart(runtime)}
-	f.deleted, _ = lru.New[types.NamespacedName, *followed](maxDeletions) // Fails only on a size below 1.
+	f.waiting, _ = lru.New[types.NamespacedName, *followed](maxDeletions) // Fails only on a size below 1.
 	f.loop = newLoop(f.log, "generated", f.config.API.Concurrency, f.pass)
 	return f
 }
@@ -67,12 +70,14 @@ func (f *follower) watch(kind string) *informer.Informer[followed] {
 		Decode: func(o *object.Object) *followed {
 			ref := o.Clone()
 			ref.APIVersion, ref.Kind = "v1", kind // A list leaves them out.
-			return &followed{Ref: ref, dependants: keep.Dependants(o)}
+			return &followed{Ref: ref, dependants: keep.Dependants(o), restored: keep.Restored(o)}
 		},
 		Changed: func(key types.NamespacedName, before, after *followed) {
-			if before != nil && (after == nil || after.UID != before.UID) {
-				key.Name = before.String()
-				f.deleted.Add(key, before)
+			deleted := before != nil && (after == nil || after.UID != before.UID)
+			if deleted || before == nil && after.restored {
+				source := cmp.Or(before, after)
+				key.Name = source.String()
+				f.waiting.Add(key, source)
 				f.loop.queue.Add(key)
 			}
 		},
@@ -80,31 +85,37 @@ func (f *follower) watch(kind string) *informer.Informer[followed] {
 }
 
 func (f *follower) pass(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
-	gone, waiting := f.deleted.Peek(key)
-	if !waiting || !f.namespaces.WaitForSync(ctx) {
+	source, found := f.waiting.Peek(key)
+	if !found || !f.namespaces.WaitForSync(ctx) {
 		return 0, nil
 	}
-	// To the watch, an object that loses its label is deleted too.
-	live, err := f.client.Get(ctx, dependantKinds[gone.Kind].Named(gone.Namespace, gone.Name))
-	if err == nil && live.UID == gone.UID || err != nil && !apierrors.IsNotFound(err) {
+	live, err := f.client.Get(ctx, dependantKinds[source.Kind].Named(source.Namespace, source.Name))
+	if err != nil && !apierrors.IsNotFound(err) {
 		return 0, err
 	}
+	dependants, lost := source.dependants, !keep.Restored(&live)
+	if lost && live.UID == source.UID { // To the watch, an object that loses its label is deleted too.
+		return 0, nil
+	}
+	if lost && live.Exists() { // It is back already, so it must take part in the deploy that renews the others.
+		dependants = append(slices.Clip(dependants), source.String())
+	}
 	var failures []error
-	for _, dependant := range gone.dependants {
-		if err := f.note(ctx, gone, dependant); !apierrors.IsNotFound(err) {
+	for _, dependant := range dependants {
+		if err := f.note(ctx, source, dependant, lost); !apierrors.IsNotFound(err) {
 			failures = append(failures, err)
 		}
 	}
 	return 0, errors.Join(failures...)
 }
 
-func (f *follower) note(ctx context.Context, gone *followed, dependant string) error {
+func (f *follower) note(ctx context.Context, source *followed, dependant string, lost bool) error {
 	kind, name, _ := strings.Cut(dependant, "/")
 	resource, known := dependantKinds[kind]
 	if !known || name == "" || slices.Contains([]string{".", ".."}, name) || strings.ContainsAny(name, "/%") {
 		return nil
 	}
-	target := resource.Named(gone.Namespace, name)
+	target := resource.Named(source.Namespace, name)
 	if kind == "APIService" {
 		target.Namespace = ""
 	}
@@ -112,16 +123,16 @@ func (f *follower) note(ctx context.Context, gone *followed, dependant string) e
 	if err != nil {
 		return err
 	}
-	subject := config.SubjectOf(schema.GroupVersionResource(resource).GroupResource(), &o, f.namespaces.Labels(gone.Namespace))
-	subject.Namespace = gone.Namespace
-	patch := keep.NoteLost(&o, gone.Ref)
+	subject := config.SubjectOf(schema.GroupVersionResource(resource).GroupResource(), &o, f.namespaces.Labels(source.Namespace))
+	subject.Namespace = source.Namespace
+	patch := keep.NoteLost(&o, source.Ref, lost)
 	if mode, _ := f.config.ModeOf(policy.Keep, subject); mode != policy.Enforce || patch.Empty() {
 		return nil
 	}
-	if err := f.client.Patch(ctx, target, &patch); err != nil {
+	if err := f.client.Patch(ctx, target, &patch); err != nil || !lost {
 		return err
 	}
-	f.recorder.Action(report.Notice{Object: o.Clone(), Reason: report.KeepYielded, Mode: policy.Enforce, Occasion: string(gone.UID), Message: fmt.Sprintf(
-		"%s was deleted. The deploy that brings it back with new values also renews the values here that belong with them, and rolls the pods that read them.", gone)})
+	f.recorder.Action(report.Notice{Object: o.Clone(), Reason: report.KeepYielded, Mode: policy.Enforce, Occasion: string(source.UID), Message: fmt.Sprintf(
+		"%s was deleted. The deploy that brings it back with new values also renews the values here that belong with them, and rolls the pods that read them.", source)})
 	return nil
 }

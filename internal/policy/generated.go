@@ -16,9 +16,19 @@ const (
 	LabelFollowed = Prefix + "followed"
 )
 
+// AnnotationOrigin is where the webhook records how an object with LabelFollowed came to be.
+const AnnotationOrigin = Prefix + "origin"
+
+// The values of AnnotationOrigin.
+const (
+	OriginRender = "render"
+	OriginBackup = "backup"
+)
+
 var generatedKeys = []knownKey{
 	{key: AnnotationGenerated, place: InAnnotations, check: checker(ParseGenerated)},
 	{key: AnnotationNotKept, place: InAnnotations},
+	{key: AnnotationOrigin, place: InAnnotations, written: true},
 	{key: LabelFollowed, place: InLabels},
 }
 

@@ -93,7 +93,7 @@ type reach struct {
 
 var reaches = func() map[string]reach {
 	const workloads = "Deployments, StatefulSets and Rollouts"
-	keep := reach{hasKeep, "Secrets, ConfigMaps, " + workloads, "keep.kinds"}
+	keep := reach{hasKeep, "Secrets, ConfigMaps, APIServices, CronJobs, DaemonSets, " + workloads, "keep.kinds"}
 	sidecar := reach{roles: isPod, where: "Pods and pod templates"}
 	all := map[string]reach{
 		LabelMode:                {roles: ^(groupsApplications | isFlux | isOther), where: "Namespaces, Applications, Secrets, ConfigMaps, Pods, autoscalers, " + workloads},

@@ -119,7 +119,6 @@ func TestKeysThatDoNothing(t *testing.T) {
 		"argocd/Application/shop: syncgov.io/keep: it has no effect",
 		"argocd/ApplicationSet/fleet: .*Move it to spec.template.metadata.annotations",
 		"shop/Collector/web: .*Add {apiGroup: example.com, resource: collectors} to the chart value keep.kinds",
-		"shop/DaemonSet/agent: syncgov.io/keep: it has no effect",
 		`shop/DaemonSet/agent: syncgov.io/callTimeout: "soon"`,
 	}
 	require.Len(t, lines, len(want))

@@ -25,7 +25,7 @@ func TestAMarkIsTheSameForEveryRender(t *testing.T) {
 		`printf "postgres://app:%s@db:5432/app" (randAlphaNum 10)`, `printf "https://hooks/%s/x" (randBytes 12)`,
 		`printf "a = 1\nkey = %s\nid = %s\nb = 2\n" (randBytes 16) uuidv4`, `printf "pass '%s' # x\n" (randAscii 12)`,
 		`printf "{\"a\":\"%s\",\"b\":\"%s\"}" (randAlphaNum 12) (randAlphaNum 12)`,
-		`printf "{\"auth\":\"%s\"}" (printf "admin:%s" (randAlphaNum 16) | b64enc)`,
+		`printf "%s,%s" (randAlphaNum 10) (randAlphaNum 10)`, `printf "{\"auth\":\"%s\"}" (printf "admin:%s" (randAlphaNum 16) | b64enc)`,
 	} {
 		c, text := newChart(t), secret("db", "v: {{ "+expression+" | quote }}")+workload(checksum)
 		want := c.objects(text)
@@ -34,6 +34,19 @@ func TestAMarkIsTheSameForEveryRender(t *testing.T) {
 			got := c.objects(text)
 			require.Equal(t, want["Secret/db"].marked(), got["Secret/db"].marked(), "%s\n%s", expression, c.first)
 			require.Equal(t, want["Deployment/web"].marked(), got["Deployment/web"].marked(), expression)
+		}
+	}
+}
+
+func TestACopyIsFoundWhetherOrNotItNeededEscaping(t *testing.T) {
+	for _, spelling := range []string{`toJson $p`, `quote $p`, `urlquery $p`} {
+		c := newChart(t)
+		text := `{{ $p := randAscii 12 }}` + secret("a", `v: {{ quote $p }}`) + secret("b", `v: {{ printf "pass=%s;\n" (`+spelling+`) | quote }}`)
+		want := c.objects(text)
+		require.Contains(t, want["Secret/a"].marked(), "Secret/b", spelling)
+		for range 200 {
+			got := c.objects(text)
+			require.Equal(t, want["Secret/a"].marked()+want["Secret/b"].marked(), got["Secret/a"].marked()+got["Secret/b"].marked(), c.first)
 		}
 	}
 }

@@ -5,10 +5,13 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
+	"text/template"
 
 	"github.com/syncgov/syncgov/internal/mark"
 	"github.com/syncgov/syncgov/internal/pki"
@@ -62,16 +65,36 @@ func atomsOf(s *shape, f *field, outer *part) (atoms []*atom) {
 	return atoms
 }
 
+// spellings are a value as files and URLs quote it. Whether a random one needs that is chance, so each
+// counts as a plain copy.
+func spellings(text string) (spelt []string) {
+	if only(alphanumeric, text) {
+		return []string{text}
+	}
+	plain := []string{text}
+	if unescaped, err := url.QueryUnescape(text); err == nil {
+		plain = append(plain, unescaped)
+	}
+	if unquoted, err := strconv.Unquote(`"` + text + `"`); err == nil {
+		plain = append(plain, unquoted)
+	}
+	for _, text := range plain {
+		inJSON, _ := json.Marshal(text) //nolint:errchkjson // A string always encodes.
+		quoted := strconv.Quote(text)
+		spelt = append(spelt, text, string(inJSON[1:len(inJSON)-1]), quoted[1:len(quoted)-1], strings.ReplaceAll(text, "'", "''"),
+			url.QueryEscape(text), url.PathEscape(text), strings.TrimPrefix(url.UserPassword("", text).String(), ":"), template.HTMLEscapeString(text))
+	}
+	return sortedSet(spelt)
+}
+
+// formsOf adds what a chart might compute from a value.
 func formsOf(text string) []string {
 	if len(text) < minLinked {
 		return nil
 	}
 	data := []byte(text)
-	return slices.Compact([]string{
-		text, url.QueryEscape(text), strings.ToLower(text), strings.ToUpper(text),
-		strings.TrimRight(base64.StdEncoding.EncodeToString(data), "="),
-		fmt.Sprintf("%x", sha1.Sum(data)), fmt.Sprintf("%x", sha256.Sum256(data)), fmt.Sprintf("%x", sha512.Sum512(data)), //nolint:gosec // As above.
-	})
+	return append(spellings(text), strings.ToLower(text), strings.ToUpper(text), strings.TrimRight(base64.StdEncoding.EncodeToString(data), "="),
+		fmt.Sprintf("%x", sha1.Sum(data)), fmt.Sprintf("%x", sha256.Sum256(data)), fmt.Sprintf("%x", sha512.Sum512(data))) //nolint:gosec // As above.
 }
 
 var unescapePEM = strings.NewReplacer(`\n`, "\n", `\r`, "")
@@ -89,7 +112,7 @@ func link(atoms []*atom) {
 	for _, a := range atoms {
 		for _, b := range atoms {
 			if a != b && (b.madeFrom(a) || a.outer.group != b.outer.group && a.material.BelongsWith(b.material)) {
-				b.computed = b.computed || b.texts[0] != a.texts[0]
+				b.computed = b.computed || !slices.Contains(spellings(a.texts[0]), b.texts[0])
 				join(a, b)
 			}
 		}

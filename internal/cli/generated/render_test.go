@@ -3,6 +3,7 @@ package generated
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -57,6 +58,10 @@ func (c *chart) render(text string) string {
 		"randBytes": func(count int) string { return b64(c.drawn(string(binary))(count)) },
 		"uuidv4": func() string {
 			return hex(8) + "-" + hex(4) + "-4" + hex(3) + "-" + c.drawn("89ab")(1) + hex(3) + "-" + hex(12)
+		},
+		"toJson": func(text string) (string, error) {
+			encoded, err := json.Marshal(text)
+			return string(encoded), err
 		},
 		"b64enc": b64, "quote": strconv.Quote,
 		"sha256sum": func(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) },

@@ -106,13 +106,15 @@ func (s *shape) widen(line samples, runs []span) (spans []span) {
 			s.doubtful = s.doubtful || few
 		}
 
-		last := len(spans) - 1
-		if last >= 0 && run.start-spans[last].end < minFixed {
-			spans[last].end = run.end
-			continue
+		if last := len(spans) - 1; last >= 0 {
+			// A short gap is the dash of a UUID, the comma of a list, or chance.
+			gap := first[min(spans[last].end, run.start):run.start]
+			if len(gap) < minFixed && only(alphanumeric+"-", gap) {
+				spans[last].end = run.end
+				continue
+			}
+			s.doubtful = s.doubtful || few && (len(gap) < minFixed || only(alphanumeric+"-", gap))
 		}
-		// A group of a UUID may be the same in two samples.
-		s.doubtful = s.doubtful || few && last >= 0 && only(alphanumeric+"-", first[spans[last].end:run.start])
 		spans = append(spans, run)
 	}
 	return spans

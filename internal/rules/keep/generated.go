@@ -3,16 +3,12 @@ package keep
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/syncgov/syncgov/internal/mark"
-	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
-	"github.com/syncgov/syncgov/internal/report"
-	"github.com/syncgov/syncgov/internal/rules"
 )
 
 // generatedPlan is what a write does to the marked values.
@@ -37,6 +33,7 @@ func (m *marks) decide(listed []rawjson.Pointer, now time.Time) generatedPlan {
 			parts[p.group] = append(parts[p.group], p)
 		}
 	}
+	m.shareWithin(plan.values)
 	for i := range m.is.Groups {
 		group := &m.is.Groups[i]
 		why, refusal := m.judge(group, parts[group], now)
@@ -45,7 +42,6 @@ func (m *marks) decide(listed []rawjson.Pointer, now time.Time) generatedPlan {
 		}
 		plan.refusal = cmp.Or(plan.refusal, refusal)
 	}
-	m.shareWithin(plan.values)
 	for _, v := range plan.values {
 		plan.refusal = cmp.Or(plan.refusal, m.settle(v, plan.renewed))
 	}
@@ -72,14 +68,29 @@ func (m *marks) judge(group *mark.Group, parts []*part, now time.Time) (renewed,
 			continue
 		}
 		renewed = m.outdated(p.was, group)
-		if renewed == purposeChanged && !slices.ContainsFunc(parts, func(p *part) bool { return p.wanted != p.live }) {
+		if p.was.For != group.For && !slices.ContainsFunc(parts, func(p *part) bool { return p.wanted != p.live }) {
 			return "", sentLive(p.of)
 		}
 		if renewed != "" {
 			return renewed, ""
 		}
 	}
-	return judgeCertificates(group, parts, now)
+	if renewed, refusal = judgeCertificates(group, parts, now); renewed != "" || refusal != "" {
+		return renewed, refusal
+	}
+	missing := slices.IndexFunc(parts, func(p *part) bool { return p.live == "" && (p.of.live == "" || !p.of.isBare()) })
+	switch {
+	case missing < 0 || !slices.ContainsFunc(parts, func(p *part) bool { return p.live != "" }):
+		return "", ""
+	case group.Shared():
+		return "", notFound(parts[missing].of)
+	default:
+		return groupGrew, ""
+	}
+}
+
+func notFound(v *value) string {
+	return fmt.Sprintf("Found no live text for the generated part of %s, and a new one would not match its copies in other objects", list([]rawjson.Pointer{v.at}))
 }
 
 func sentLive(v *value) string {
@@ -113,52 +124,9 @@ func (m *marks) settle(v *value, renewed map[*mark.Group]string) (refusal string
 	case v.isBare() && !slices.ContainsFunc(v.parts, isRenewed):
 		v.outcome = v.live
 	case v.parts[missing].group.Shared():
-		return fmt.Sprintf("Cannot find the generated part in the live %s, and a new one would not match its copies in other objects", list([]rawjson.Pointer{v.at}))
+		return notFound(v)
 	default:
 		v.lost = true
 	}
 	return ""
-}
-
-// covers is true for a pointer that the marks decide on.
-func (plan *generatedPlan) covers(pointer rawjson.Pointer) bool {
-	return slices.ContainsFunc(plan.values, func(v *value) bool { return slices.Equal(v.at, pointer) })
-}
-
-// settles is true for one that does not simply get its live value back.
-func (plan *generatedPlan) settles(pointer rawjson.Pointer) bool {
-	return slices.ContainsFunc(plan.values, func(v *value) bool { return slices.Equal(v.at, pointer) && v.outcome != v.live })
-}
-
-// apply writes the texts that mix live and new, and says what happened. held are already put back.
-func (plan *generatedPlan) apply(held []rawjson.Pointer, after *object.Object, result *rules.Result) {
-	kept := slices.Clone(held)
-	var lost []rawjson.Pointer
-	passed := map[string][]rawjson.Pointer{}
-	for _, v := range plan.values {
-		if v.outcome != v.live && v.outcome != v.wanted {
-			result.Patch.Set(after.Document, v.at, rawjson.Quote(v.Encode(v.outcome)))
-			kept = append(kept, v.at)
-		}
-		if v.lost {
-			lost = append(lost, v.at)
-		}
-		if at := slices.IndexFunc(v.parts, func(p *part) bool { return plan.renewed[p.group] != "" }); at >= 0 && v.outcome != v.live {
-			why := plan.renewed[v.parts[at].group]
-			passed[why] = append(passed[why], v.at)
-		}
-	}
-	if len(kept) > 0 && !slices.ContainsFunc(kept, func(pointer rawjson.Pointer) bool { return !plan.covers(pointer) }) {
-		result.Notice = keptGeneratedNotice(kept)
-	}
-	for _, why := range slices.Sorted(maps.Keys(passed)) {
-		reason := report.ValuesRotated
-		if why == groupGrew || why == memberLost {
-			reason = report.KeepYielded
-		}
-		result.Notice = releasedNotice(release{pointers: passed[why], why: why, reason: reason}, &result.Notice)
-	}
-	if len(lost) > 0 {
-		result.Notice = releasedNotice(release{pointers: lost, why: "the generated part could not be found in the live one", reason: report.KeepYielded}, &result.Notice)
-	}
 }

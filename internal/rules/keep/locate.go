@@ -19,6 +19,14 @@ var contexts = []func(before, after string) string{
 // pair says which live part each wanted one stands for, though text has changed around them.
 func pair(wanted, live mark.Pieces) map[int]int {
 	pairs, taken := map[int]int{}, map[int]bool{}
+	// As long as both texts start alike, so do their parts. A list grows at its end.
+	for i := 0; i < min(len(wanted.Parts), len(live.Parts)) && wanted.Fixed[i] == live.Fixed[i]; i++ {
+		a, b := firstLine(wanted.Fixed[i+1]), firstLine(live.Fixed[i+1])
+		if sortOf(wanted.Parts[i]) != sortOf(live.Parts[i]) || !strings.HasPrefix(a, b) && !strings.HasPrefix(b, a) {
+			break
+		}
+		pairs[i], taken[i] = i, true
+	}
 	unpaired := func(p mark.Pieces, context func(before, after string) string, done func(int) bool) map[string][]int {
 		byContext := map[string][]int{}
 		for i, text := range p.Parts {

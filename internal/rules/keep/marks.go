@@ -22,12 +22,14 @@ var restartedAt = podAnnotationsAt.Child("kubectl.kubernetes.io/restartedAt")
 type marks struct {
 	before, after *object.Object
 	was, is       *mark.Mark
+	// byGovernor is true for the write that notes a deletion, or takes the note back.
+	byGovernor bool
 	// known has a part whose live text was found, by its rendered text.
 	known map[string]*part
 }
 
 func readMarks(req *rules.Request) *marks {
-	return &marks{before: &req.Before, after: &req.After, was: markOf(&req.Before), is: markOf(&req.After)}
+	return &marks{before: &req.Before, after: &req.After, was: markOf(&req.Before), is: markOf(&req.After), byGovernor: req.FieldManager == ownManager}
 }
 
 func markOf(o *object.Object) *mark.Mark {
@@ -51,7 +53,8 @@ func (m *marks) extend(listed []rawjson.Pointer) []rawjson.Pointer {
 
 // Why a group gets new values. Each completes "because".
 const (
-	purposeChanged = "a certificate is due, or the names, password or text that it was made from changed"
+	certificateDue = "the certificate is due for renewal, or has other names"
+	purposeChanged = "the password or text that it is made from changed"
 	groupGrew      = "a new object or key shares it, and can only get its value from a new render"
 	memberLost     = "an object that shares it was deleted, and comes back with a new one"
 )
@@ -60,11 +63,13 @@ const (
 // object of the group gets the same answer.
 func (m *marks) outdated(was, is *mark.Group) string {
 	switch {
+	case was.For != is.For && is.Due != 0:
+		return certificateDue
 	case was.For != is.For:
 		return purposeChanged
 	case is.Grew(was):
 		return groupGrew
-	case len(m.is.Lost) == 0 && slices.ContainsFunc(m.was.Lost, is.Has): // Only a deploy clears the list.
+	case !m.byGovernor && len(m.is.Lost) == 0 && slices.ContainsFunc(m.was.Lost, is.Has): // A deploy brings a mark with no list.
 		return memberLost
 	default:
 		return ""

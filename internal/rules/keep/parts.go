@@ -50,7 +50,8 @@ func (m *marks) values(listed []rawjson.Pointer) (values []*value) {
 			continue
 		}
 		v.wanted, v.live = v.Decode(end.wanted.Str), v.Decode(end.live.Str)
-		if v.pieces, v.fits = v.Cut(v.wanted); v.fits {
+		if pieces, fits := v.Cut(v.wanted); fits {
+			v.pieces, v.fits = pieces, true
 			for j, text := range v.pieces.Parts {
 				v.parts = append(v.parts, &part{of: v, wanted: text, group: &m.is.Groups[v.Parts[j].Group]})
 			}
@@ -90,7 +91,10 @@ func (m *marks) findLive(v *value) {
 	v.unexplained = true
 }
 
-// shareWithin gives all copies of a rendered value in this object the same live one, which a key that
+// needsNoEscape has the bytes that stand for themselves in any file or URL.
+const needsNoEscape = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_."
+
+// shareWithin gives a new copy of a value the live text of another in this object, which a key that
 // holds nothing else knows best. A shared value that has moved to another key is found too.
 func (m *marks) shareWithin(values []*value) {
 	m.known = map[string]*part{}
@@ -105,10 +109,16 @@ func (m *marks) shareWithin(values []*value) {
 	}
 	for _, v := range values {
 		for _, p := range v.parts {
+			if p.live != "" {
+				continue
+			}
 			if source := m.known[p.wanted]; source != nil {
 				p.live = source.live
 			} else if p.group.Shared() {
 				p.live = m.moved(p.group)
+			}
+			if !v.isBare() && sortOf(p.live) == "" && strings.Trim(p.live, needsNoEscape) != "" {
+				p.live = ""
 			}
 		}
 	}

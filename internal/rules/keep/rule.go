@@ -25,6 +25,7 @@ func Restore(req *rules.Request) (result rules.Result) {
 	if result.Denial == nil {
 		marks.rollPods(&result)
 		marks.tellNotKept(&result)
+		marks.recordOrigin(&result)
 		marks.leaveOwnership(&result)
 	}
 	return result
