@@ -19,6 +19,8 @@ const (
 const (
 	digits       = "0123456789"
 	alphanumeric = digits + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	// escapes start so many characters of an escaped value that samples often agree on them.
+	escapes = `%\`
 )
 
 func only(alphabet, text string) bool { return strings.Trim(text, alphabet) == "" }
@@ -90,7 +92,7 @@ func (s *shape) widen(line samples, runs []span) (spans []span) {
 			to = runs[i+1].start
 		}
 		left, right := first[from:run.start], first[run.end:to]
-		left, right = left[len(strings.TrimRight(left, alphanumeric)):], right[:len(right)-len(strings.TrimLeft(right, alphanumeric))]
+		left, right = left[len(strings.TrimRight(left, alphanumeric+escapes)):], right[:len(right)-len(strings.TrimLeft(right, alphanumeric))]
 		number := left[len(strings.TrimRight(left, digits)):]
 		switch {
 		case len(number) >= minCommon && only(digits, first[run.start:run.end]): // The seconds of a clock.
@@ -109,7 +111,7 @@ func (s *shape) widen(line samples, runs []span) (spans []span) {
 		if last := len(spans) - 1; last >= 0 {
 			// A short gap is the dash of a UUID, the comma of a list, or chance.
 			gap := first[min(spans[last].end, run.start):run.start]
-			if len(gap) < minFixed && only(alphanumeric+"-", gap) {
+			if len(gap) < minFixed && only(alphanumeric+escapes+"-", gap) {
 				spans[last].end = run.end
 				continue
 			}
