@@ -43,6 +43,7 @@ linters:
             - "**/internal/gitops/**"
             - "**/internal/object/**"
             - "**/internal/policy/**"
+            - "**/internal/pki/**"
             - "**/internal/rawjson/**"
             - "**/internal/report/**"
             - "!$test"
