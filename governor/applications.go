@@ -23,6 +23,7 @@ type governor struct {
 	apps      *informer.Informer[argocd.App]
 	backlog   *deadline.Backlog
 	history   deadline.History
+	pulse     pulse
 	restarter *restarter
 	stuck     *stuckReporter
 
@@ -66,6 +67,7 @@ func (g *governor) policyOf(app *argocd.App) policy.Sync {
 func (g *governor) appChanged(key types.NamespacedName, before, after *argocd.App) {
 	g.stuck.observe(key, before, after)
 	g.history.Observe(key, before, after)
+	g.notePulse(before, after)
 	g.backlog.Observe(key, after, g.clock.Now())
 	if after != nil && (before == nil || !before.SameFacts(after)) {
 		g.enqueue(after)

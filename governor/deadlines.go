@@ -30,6 +30,7 @@ func (g *governor) enforceDeadline(ctx context.Context, key types.NamespacedName
 		MayRestart:  g.config.Sync.RestartHungController,
 		RestartedAt: g.restarter.latest(),
 		Cooldown:    g.config.Sync.RestartCooldown,
+		FrozenAt:    g.frozenAt(ctx, app, facts),
 		Seen:        g.history.Of(key),
 	}, now)
 	if deadline.StateOf(app, &p) == deadline.Hung {

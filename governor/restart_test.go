@@ -121,3 +121,38 @@ func TestARefusedEvictionIsTriedAgain(t *testing.T) {
 	f.settleAt(hangAge)
 	f.events("ControllerRestarted", 1)
 }
+
+func TestAControllerThatIsSilentForEveryClusterIsRestarted(t *testing.T) {
+	for name, test := range map[string]struct {
+		settings, destination string
+		writes                bool
+		evictions             int
+	}{
+		"frozen":                       {"", "name: eu", false, 1},
+		"busy with the other cluster":  {"", "name: eu", true, 0},
+		"with no other cluster":        {"", "name: in-cluster", false, 0},
+		"set to reconcile on webhooks": {`timeout.reconciliation: "0"`, "name: eu", false, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newAppFixture(t, "sync: {restartHungController: true}")
+			f.putController("0", 0)
+			f.server.Put(apiclient.ConfigMaps, `{metadata: {namespace: argocd, name: argocd-cm}, data: {`+test.settings+`}}`)
+			reconcileAt := func(age time.Duration) {
+				f.time.SetTime(shopStart.Add(age))
+				f.server.Put(apiclient.Applications, `{metadata: {namespace: argocd, name: other}, spec: {destination: {`+test.destination+`}}}`)
+				f.server.Await("the write is seen", func() bool { return f.pulse.at.Load().Equal(f.time.Now()) })
+			}
+			reconcileAt(time.Hour)
+			for _, age := range []time.Duration{time.Hour, time.Hour + time.Minute, hangAge} {
+				f.settleAt(age)
+			}
+			assert.False(t, f.record().Hung)
+			if test.writes {
+				reconcileAt(65 * time.Minute)
+			}
+			f.settleAt(70 * time.Minute)
+			assert.Equal(t, test.evictions, f.evictions())
+			assert.Equal(t, test.evictions > 0, f.record().Hung)
+		})
+	}
+}

@@ -78,7 +78,7 @@ func TestAnEndedSyncNeedsAPersonUntilALaterOneSucceeds(t *testing.T) {
 func TestAnApplicationThatDoesNotMoveIsCuredAsAdvised(t *testing.T) {
 	t.Parallel()
 	a := newApp(t, shared.argo)
-	a.repository.Commit("kind: [")
+	a.repository.Commit(settings("1") + "more: [")
 	directly(a, manifests.Application{SyncPolicy: "automated: {}, retry: {limit: 1, backoff: {duration: 1s}}"})
 	a.needsPerson("stalled", "cannot compare it with Git: Failed to load target state")
 

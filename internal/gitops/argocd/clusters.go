@@ -31,6 +31,15 @@ func (a *App) Remote() string {
 	return a.Destination()
 }
 
+// DeploysApartFrom is true where two destinations are surely different clusters. A name and an address may be one.
+func (a *App) DeploysApartFrom(other *App) bool {
+	if a.DeploysLocally() || other.DeploysLocally() {
+		return a.DeploysLocally() != other.DeploysLocally()
+	}
+	sameForm := (a.Subject.Destination.Server == "") == (other.Subject.Destination.Server == "")
+	return sameForm && !(Cluster{Server: a.Destination()}).is(other.Destination())
+}
+
 // Cluster is a destination, without its credentials.
 type Cluster struct {
 	Name, Server string

@@ -4,12 +4,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gobwas/glob"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
 // ParametersName is the ConfigMap from which Argo CD's components take their flags.
@@ -34,6 +36,21 @@ func GlobalProjects(settings, project *object.Object) (names []string) {
 		}
 	}
 	return names
+}
+
+// ReconcilePeriod is the longest that a running Argo CD leaves an Application alone, or 0 for no bound.
+func ReconcilePeriod(settings *object.Object) time.Duration {
+	read := func(key string, otherwise time.Duration) time.Duration {
+		if set, err := time.ParseDuration(rawjson.Pointer{"data", key}.In(settings.Document).Str); err == nil {
+			return set
+		}
+		return otherwise
+	}
+	period := read("timeout.reconciliation", 2*time.Minute)
+	if period <= 0 {
+		return 0
+	}
+	return period + read("timeout.reconciliation.jitter", time.Minute)
 }
 
 // Admits says whether Argo CD takes Applications of a project from a namespace other than its own.

@@ -110,6 +110,11 @@ func (r *Reader) Managed(ctx context.Context, app *argocd.App) bool {
 		argocd.Admits(r.get(ctx, apiclient.ConfigMaps.Named(home, argocd.ParametersName)), r.project(ctx, home, app), app.Namespace)
 }
 
+// ReconcilePeriod is Argo CD's, from its settings.
+func (r *Reader) ReconcilePeriod(ctx context.Context) time.Duration {
+	return argocd.ReconcilePeriod(r.get(ctx, apiclient.ConfigMaps.Named(r.home, argocd.SettingsName)))
+}
+
 func (r *Reader) claimedHome(app *argocd.App) string {
 	if app.Operation == nil {
 		return r.home

@@ -70,7 +70,7 @@ func silenceCause(cause argocd.Silence) string {
 	case argocd.ShutOut:
 		return "this Argo CD answers no termination until a sync window opens, and none is in sight"
 	default:
-		return "Argo CD answers neither that nor a refresh, so it does not look at this Application"
+		return "Argo CD answers neither the termination nor a refresh: it skips or cannot reach this cluster, or its whole controller is down or frozen"
 	}
 }
 
@@ -82,7 +82,7 @@ func silenceFix(app *argocd.App, cause argocd.Silence) string {
 	case argocd.ShutOut:
 		return WaitFix(app, argocd.ForShutWindow)
 	default:
-		return fmt.Sprintf("Check that the Secret of the cluster %s has no skip-reconcile annotation, that the cluster answers, and that the application controller runs.",
+		return fmt.Sprintf("Check that the Secret of the cluster %s has no skip-reconcile annotation, that the cluster answers, and that the application controller runs. If no Application is refreshed any more, restart it.",
 			sanitized(app.Destination()))
 	}
 }

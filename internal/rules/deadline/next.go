@@ -64,6 +64,8 @@ type Controller struct {
 	RestartedAt time.Time
 	// Cooldown is the least time between two restarts.
 	Cooldown time.Duration
+	// FrozenAt, unless zero, is when the whole controller counts as silent, and not for this cluster alone.
+	FrozenAt time.Time
 	Seen
 	Facts
 }

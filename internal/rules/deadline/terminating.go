@@ -67,7 +67,10 @@ func (s snapshot) unanswered() Step {
 		return s.silent(argocd.Unmanaged, time.Time{})
 	}
 	if s.op.Refreshing && !record.RefreshedAt.IsZero() {
-		return s.silent(argocd.Unwatched, time.Time{})
+		if s.reached(s.controller.FrozenAt) {
+			return s.noteHang()
+		}
+		return s.silent(argocd.Unwatched, s.controller.FrozenAt)
 	}
 	windows := s.windows()
 	believed := windows.Running == argocd.WindowUnknown && s.op.Wait == argocd.ForWindow
@@ -78,8 +81,14 @@ func (s snapshot) unanswered() Step {
 		return s.spare(s.notePause(argocd.ForWindow), s.unansweredMessage(argocd.ForWindow), s.now, s.now.Add(recheck))
 	case record.Waiting || record.Silence != "": // The write also wakes Argo CD, which gets its grace anew.
 		return s.noteRelease()
+	default:
+		return s.noteHang()
 	}
-	record.Hung, record.Summary = true, withoutActivity(record.Summary)
+}
+
+func (s snapshot) noteHang() Step {
+	record := s.op.Record
+	record.Hung, record.Silence, record.Summary = true, "", withoutActivity(record.Summary)
 	if record.TerminatedAt.IsZero() {
 		record.TerminatedAt = s.controller.QuietSince.UTC().Truncate(time.Millisecond)
 	}
