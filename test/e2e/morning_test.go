@@ -92,11 +92,13 @@ func TestAnApplicationThatDoesNotMoveIsCuredAsAdvised(t *testing.T) {
 	a.destination.Patch(cluster.ConfigMaps, "settings", `{data: {value: edited}}`)
 	assert.Contains(t, a.awaitStatus("stalled", "ConfigMap/settings differs from Git").Get("fix").Str, "automated.selfHeal to true")
 	a.Patch(cluster.Applications, a.name, `{spec: {syncPolicy: {automated: {selfHeal: true}}}}`)
+	a.Refresh(a.name) // Or it takes effect at the next reconcile, minutes later.
 	a.awaitValue("1")
 
 	a.push(settings("1"))
 	assert.Contains(t, a.awaitStatus("stalled", "ConfigMap/old left Git").Get("fix").Str, "automated.prune to true")
 	a.Patch(cluster.Applications, a.name, `{spec: {syncPolicy: {automated: {prune: true}}}}`)
+	a.Refresh(a.name)
 	a.awaitStatus("idle", "")
 
 	commit := a.push()
