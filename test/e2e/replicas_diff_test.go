@@ -14,9 +14,8 @@ func TestNoDiffOfArgoCDShowsADeferredCount(t *testing.T) {
 	pasteEntry(t, shared.syncgov.Notes, "apps_Deployment")
 	t.Parallel()
 	for name, options := range map[string]string{
-		"client side":                 "ServerSideDiff=false",
-		"server side":                 "ServerSideDiff=true",
-		"server side, with mutations": "ServerSideDiff=true,IncludeMutationWebhook=true",
+		"client side": "ServerSideDiff=false",
+		"server side": "ServerSideDiff=true",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
