@@ -40,12 +40,6 @@ func forceFluxUpgrade(c *cluster.Cluster, revision int) {
 	awaitFluxRevision(c, revision)
 }
 
-// reconcileFlux does what flux reconcile does.
-func reconcileFlux(c *cluster.Cluster, token string) {
-	c.Patch(cluster.HelmReleases, "db", fmt.Sprintf(`{metadata: {annotations: {reconcile.fluxcd.io/requestedAt: %s}}}`, token))
-	c.AwaitField(cluster.HelmReleases, "db", "status.lastHandledReconcileAt", token)
-}
-
 func TestFluxsHelmController(t *testing.T) {
 	t.Parallel()
 	stock := shared.For(t).NewNamespace("syncgov.io/mode=off")
@@ -82,12 +76,13 @@ func TestFluxsHelmController(t *testing.T) {
 	c.Patch(cluster.Deployments, "web/scale?fieldManager=kube-controller-manager", `{spec: {replicas: 9}}`)
 	version := c.Version(cluster.Deployments, "web")
 	c.Patch(cluster.HelmReleases, "db", `{spec: {driftDetection: {mode: enabled}}}`)
-	reconcileFlux(c, "quiet")
+	c.AwaitField(cluster.HelmReleases, "db", `status.conditions.#(type=="Drifted").status`, "False")
 	assert.Empty(t, c.Events("db", "DriftDetected"))
 	assert.Equal(t, version, c.Version(cluster.Deployments, "web"))
 	c.Kubectl("set", "image", "deployment/web", "web=drifted")
-	reconcileFlux(c, "drifted")
+	c.Patch(cluster.HelmReleases, "db", `{metadata: {annotations: {reconcile.fluxcd.io/requestedAt: drifted}}}`)
 	c.AwaitField(cluster.Deployments, "web", "["+manifests.Image+",spec.replicas]", `["app:1",9]`)
+	c.AwaitField(cluster.HelmReleases, "db", `status.conditions.#(type=="Reconciling")`, "")
 
 	assert.False(t, wasReset())
 	assert.Empty(t, c.Events("sh.helm.release.v1.db", "HelmLoop"))
