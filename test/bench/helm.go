@@ -49,7 +49,7 @@ spec: {selector: {app: part-{{ . }}}, ports: [{port: 80}]}
 `
 
 // measureHelm times renders through `syncgov helm` beside Helm's own, in turns. Our own work is the
-// time that it takes with a stand-in for Helm that prints recorded renders.
+// time that it adds to a stand-in for Helm that prints recorded renders, the start of the process included.
 func measureHelm(t cluster.T, s scale, results *report) {
 	helm, err := tools.Helm4.Path(t.Context())
 	require.NoError(t, err)
@@ -88,7 +88,8 @@ func measureHelm(t cluster.T, s scale, results *report) {
 		require.NoError(t, os.RemoveAll(filepath.Join(dir, "taken")))
 		took, render = run(filepath.Join(dir, "recorded"), cluster.Binary(t), "helm")
 		require.Contains(t, render, "syncgov.io/generated")
-		work = append(work, took)
+		standIn, _ := run("", filepath.Join(dir, "recorded", "helm"))
+		work = append(work, took-standIn)
 	}
 	results.compare("A render through `syncgov helm`, p50", percentile(wrapped, 50), percentile(own, 50), "Helm alone")
 	results.compare("Its own work in that, p50", percentile(work, 50), percentile(own, 50), "Helm alone")

@@ -24,8 +24,8 @@ var errTooComplex = errors.New("a document holds over 500,000 values, or nests d
 type document struct {
 	text string
 	root *yaml.Node
-	// edited is true once root says more than text.
-	edited bool
+	// fixed is true where every render has this text, and edited once root says more than it.
+	fixed, edited bool
 }
 
 // split cuts a render after each separator, so that the pieces add up to it.

@@ -135,9 +135,10 @@ func parse(documents []*document, namespace string, skip func(*document) bool) (
 			return nil, err
 		}
 		for _, o := range slices.DeleteFunc(found, (*object).isTest) {
-			first := o.identity
-			o.repeat = repeats[first]
-			repeats[first]++
+			if first := o.identity; !d.fixed {
+				o.repeat = repeats[first]
+				repeats[first]++
+			}
 			objects = append(objects, o)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,7 +20,11 @@ import (
 	"github.com/syncgov/syncgov/internal/report"
 )
 
-const maxWarning = 2000
+const (
+	maxWarning = 2000
+	// gcPercent lets a usual render end before the first collection, which would double its cost.
+	gcPercent = 800
+)
 
 // mayHoldPassword decides whether a render that could not be compared is safe to print unmarked.
 var mayHoldPassword = regexp.MustCompile(`(?i)kind"?: *["']?Secret\b|passw|-----BEGIN |caBundle|://[^\s/]*:[^\s/]+@`)
@@ -34,6 +39,7 @@ func Run(args []string, asHelm bool) (status int, err error) {
 	if !isTemplate(args) || os.Getenv(renderingVariable) != "" {
 		return next.become(args, asHelm)
 	}
+	debug.SetGCPercent(gcPercent)
 	call, err := readCall(args)
 	if err != nil {
 		return 0, err
