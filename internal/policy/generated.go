@@ -19,6 +19,9 @@ const (
 // AnnotationOrigin is where the webhook records how an object with LabelFollowed came to be.
 const AnnotationOrigin = Prefix + "origin"
 
+// LabelRenewed is how the webhook rolls pods that have no checksum. It holds the time.
+const LabelRenewed = Prefix + "renewed"
+
 // The values of AnnotationOrigin.
 const (
 	OriginRender = "render"
@@ -29,6 +32,7 @@ var generatedKeys = []knownKey{
 	{key: AnnotationGenerated, place: InAnnotations, check: checker(ParseGenerated)},
 	{key: AnnotationNotKept, place: InAnnotations},
 	{key: AnnotationOrigin, place: InAnnotations, written: true},
+	{key: LabelRenewed, place: InLabels, written: true},
 	{key: LabelFollowed, place: InLabels},
 }
 

@@ -15,8 +15,8 @@ import (
 // maxNotKept bounds how much of policy.AnnotationNotKept is repeated, in bytes.
 const maxNotKept = 600
 
-// restartedAt is the annotation by which `kubectl rollout restart` rolls pods.
-var restartedAt = podAnnotationsAt.Child("kubectl.kubernetes.io/restartedAt")
+// renewedAt is a label, since many charts render empty annotations, which Argo CD then restores.
+var renewedAt = rawjson.Pointer{"spec", "template", "metadata", "labels", policy.LabelRenewed}
 
 // marks are what `syncgov helm` said of the live object, and of the new one. One that is missing is empty.
 type marks struct {
@@ -94,7 +94,7 @@ func (m *marks) rollPods(result *rules.Result) {
 		return m.is.Groups[value.Parts[0].Group].Pods && end.at[0] == "spec" && end.live.Raw != end.wanted.Raw
 	}
 	if !slices.ContainsFunc(m.is.Values, newChecksum) {
-		result.Patch.Set(m.after.Document, restartedAt, rawjson.Quote(time.Now().UTC().Format(time.RFC3339Nano)))
+		result.Patch.Set(m.after.Document, renewedAt, rawjson.Quote(time.Now().UTC().Format("20060102T150405.000Z")))
 		result.Notice = ahead(&result.Notice, report.ValuesRotated, is.For, "Restarted the pods, because a generated value that they read is renewed.")
 	}
 }
