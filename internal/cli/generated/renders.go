@@ -1,0 +1,79 @@
+package generated
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// compareRenders returns the objects of the first render that differ, or that a pod may read.
+func compareRenders(documents []*document, in *Input) ([]*object, error) {
+	all, counts := [][]*document{documents}, map[string]int{}
+	for _, render := range in.Renders[1:] {
+		all = append(all, split(render))
+	}
+	for i, render := range all {
+		for _, d := range render {
+			if counts[d.text] == i {
+				counts[d.text]++
+			}
+		}
+	}
+	for _, d := range slices.Concat(all...) {
+		d.fixed = counts[d.text] == len(all)
+	}
+	same := samples(in.Renders).same()
+	objects, err := parse(documents, in.Namespace, func(d *document) bool {
+		// A time that both renders share can hide only in base64.
+		return d.fixed && (!matters(d) || same && d.kindLine() != "Secret" && d.kindLine() != "")
+	})
+	if same {
+		return objects, nil //nolint:nilerr // With nothing generated, what Helm printed is not ours to judge.
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	copies := map[identity][]*object{}
+	for i, render := range all[1:] {
+		others, err := parse(render, in.Namespace, func(d *document) bool { return d.fixed })
+		if err != nil {
+			return nil, err
+		}
+		for _, other := range others {
+			if copies[other.identity] == nil {
+				copies[other.identity] = make([]*object, len(all)-1)
+			}
+			copies[other.identity][i] = other
+		}
+	}
+	for _, o := range objects {
+		if found := copies[o.identity]; !o.document.fixed {
+			o.compare(append(found, make([]*object, len(all)-1-len(found))...), in.Renders[len(all)-1])
+		}
+	}
+	return objects, nil
+}
+
+// showsTime looks for the time of the render, which two renders in one second agree on.
+func showsTime(in *Input, objects []*object) bool {
+	texts := []string{in.Renders[0]}
+	for _, o := range objects {
+		for at, text := range o.scalars {
+			if o.inBase64(at) {
+				texts = append(texts, text)
+			}
+		}
+	}
+	var times []string
+	for second := in.Started.Truncate(time.Second); !second.After(in.Ended); second = second.Add(time.Second) {
+		times = append(times, strconv.FormatInt(second.Unix(), 10))
+		for _, layout := range []string{time.TimeOnly, "0102150405", "02-150405", "02T150405", "02_150405", "15-04-05"} {
+			times = append(times, second.Local().Format(layout), second.UTC().Format(layout))
+		}
+	}
+	return slices.ContainsFunc(sortedSet(times), func(shown string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, shown) })
+	})
+}
