@@ -13,7 +13,7 @@ import (
 // WrapHelm installs `syncgov helm` in the repo server as examples/argocd-helm does, or takes it out.
 // Argo CD caches renders, so it shows with the next commit or a hard refresh.
 //
-// Installing also lets Kustomize render charts. kubectl has it built in.
+// Installing also lets Kustomize render charts. kubectl has it built in, in a version that needs Helm 3.
 func (a *ArgoCD) WrapHelm(on bool) {
 	a.t.Helper()
 	if !on {
@@ -23,7 +23,8 @@ func (a *ArgoCD) WrapHelm(on bool) {
 	a.must(a.Syncgov("helm-install", a.home))
 	a.Kubectl("patch", "configmap", "argocd-cm", "--type=merge", "--patch-file="+filepath.Join(tools.Root(), "examples", "argocd-helm", "argocd-cm.yaml"))
 
-	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = version ] && exec echo v5.7.1\nshift\nexec %q kustomize \"$@\"\n", a.tool(tools.Kubectl))
+	script := fmt.Sprintf("#!/bin/sh\n[ \"$1\" = version ] && exec echo v5.7.1\nshift\nPATH=%q:%q:$PATH exec %q kustomize \"$@\"\n",
+		a.home, filepath.Dir(a.tool(tools.Helm3)), a.tool(tools.Kubectl))
 	require.NoError(a.t, os.WriteFile(filepath.Join(a.home, "kustomize"), []byte(script), 0o700)) //nolint:gosec // It must be executable.
 	a.Patch(ConfigMaps, "argocd-cm", `{data: {kustomize.buildOptions: --enable-helm}}`)
 }
