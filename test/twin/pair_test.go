@@ -21,7 +21,12 @@ type twin struct {
 	kind manifests.Kind
 }
 
-func (c twin) count() int { return int(c.Get(c.kind.Resource, "web").Get("spec.replicas").Int()) }
+func (c twin) count() int {
+	if count := c.Get(c.kind.Resource, "web").Get("spec.replicas"); count.Exists() {
+		return int(count.Int())
+	}
+	return 1 // A Rollout's default is in its controller, not in its CRD.
+}
 
 func (c twin) scale(count int, manager string) {
 	c.Patch(c.kind.Resource, "web/scale?fieldManager="+manager, fmt.Sprintf(`{"spec":{"replicas":%d}}`, count))
