@@ -10,7 +10,7 @@ import (
 	"github.com/syncgov/syncgov/test/manifests"
 )
 
-// scripted are the plans that chance may miss. Each but the last two fails on the release 69ebda8.
+// scripted are the plans that chance may miss. Each but the last three fails on the release 69ebda8.
 func scripted(t *testing.T) (plans []*plan) {
 	script := func(name string, tool deployTool, rounds ...[]step) {
 		p := &plan{name: name, tool: tool, kind: manifests.Deployment}
@@ -49,6 +49,8 @@ func scripted(t *testing.T) (plans []*plan) {
 
 	script("a deploy turns autoscaling off at 0", helm4, round(release(1, scaledObject), scaleTo(0)), round(release(2, noScaler)))
 	script("the HPA goes after a crash", helm3, atSeven(hpa), nil, nil, round(release(2, hpa)), nil, round(remove))
+	script("KEDA leaves 0 while syncgov is away", helm4, round(release(1, scaledObject)), round(scaleTo(0)), nil, nil, nil,
+		round(scaleTo(5)), round(release(2, scaledObject)))
 	return plans
 }
 
