@@ -50,6 +50,10 @@ func (r *Rule) AssignScale(req *rules.Request) (result rules.Result) {
 		}
 		result.Patch.Add(object.ManagedFieldsAt, "["+strings.Join(kept, ",")+"]")
 
+	case req.After.Spec.Get("replicas").Int() == 0:
+		// The API server gives a 0 no owner, and then tracks no later scaling, so Helm 4 meets no conflict.
+		// Were Helm to stay the owner, a scaling that this hook misses would make one.
+
 	case r.HelmScaleHook && Owns(object.Find(req.Before.Entries, HelmApplier)) && req.Before.ManagedFields.Raw != req.After.ManagedFields.Raw:
 		// Otherwise Helm 4's next apply would fail with a conflict, before any webhook is asked.
 		result.Patch.Add(object.ManagedFieldsAt, req.Before.ManagedFields.Raw)
