@@ -80,8 +80,8 @@ func TestOneTeamCannotSteerAnother(t *testing.T) {
 		tenant.Create(cluster.ConfigMaps, fmt.Sprintf(`{metadata: {name: %s, labels: {app.kubernetes.io/name: syncgov, app.kubernetes.io/component: config}}, data: {config.yaml: %q}}`, name, file))
 	}
 	tenant.Create(cluster.ConfigMaps, `{metadata: {name: argocd-cm}, data: {resource.customizations.ignoreDifferences.apps_Deployment: "managedFieldsManagers: [argocd-controller]"}}`)
-	tenant.Create(cluster.Secrets, manifests.Secret("web", "x"))
-	tenant.Create(cluster.HPAs, `{metadata: {name: secret}, spec: {scaleTargetRef: {apiVersion: v1, kind: Secret, name: web}, maxReplicas: 2}}`)
+	tenant.Create(cluster.Jobs, manifests.StuckHook)
+	tenant.Create(cluster.HPAs, `{metadata: {name: job}, spec: {scaleTargetRef: {apiVersion: batch/v1, kind: Job, name: db-migrate}, maxReplicas: 2}}`)
 	tenant.Create(cluster.Events, fmt.Sprintf(`{metadata: {name: forged}, involvedObject: {kind: Deployment, name: web, namespace: %s}, reason: ReplicasKept, message: %q}`, tenant.Namespace, "forged"+obeyed))
 
 	run := func(args ...string) string {
@@ -96,5 +96,5 @@ func TestOneTeamCannotSteerAnother(t *testing.T) {
 	}
 	advice := gjson.Get(run("doctor", "-o", "json"), "findings.#.fix").Raw
 	assert.Contains(t, advice, "managedFieldsManagers: [kube-controller-manager]")
-	assert.NotRegexp(t, "argocd-controller|resource: secrets", advice)
+	assert.NotRegexp(t, "argocd-controller|resource: jobs", advice)
 }
