@@ -38,6 +38,18 @@ func TestAMarkIsTheSameForEveryRender(t *testing.T) {
 	}
 }
 
+// A third of such a password is one symbol, so even four renders often agree on it somewhere.
+func TestAMarkIsTheSameForEveryStrongPassword(t *testing.T) {
+	for _, expression := range []string{`strong 10`, `strong 64`, `printf "KEY = '%s'\n" (strong 32)`} {
+		c, text := newChart(t), secret("db", "v: {{ "+expression+" | quote }}")
+		want := c.objects(text)["Secret/db"]
+		require.Equal(t, "/data/v", want.keep(), expression)
+		for range 300 {
+			require.Equal(t, want.marked(), c.objects(text)["Secret/db"].marked(), c.first)
+		}
+	}
+}
+
 func TestACopyIsFoundWhetherOrNotItNeededEscaping(t *testing.T) {
 	for _, spelling := range []string{`toJson $p`, `quote $p`, `urlquery $p`} {
 		c := newChart(t)
@@ -93,6 +105,7 @@ func TestARealChangeChangesTheMarks(t *testing.T) {
 	certificate := `{{ $c := issue (genCA "ca") .x }}` + secret("db", `crt: {{ $c.Cert | quote }}`, `key: {{ $c.Key | quote }}`)
 	for name, text := range map[string]string{
 		"text around a password": secret("db", `url: "db://{{ .x }}:{{ randAlphaNum 16 }}@db"`),
+		"a short host":           secret("db", `url: "db://a:{{ randAlphaNum 16 }}@{{ slice .x 0 1 }}:5432"`),
 		"a prefix":               secret("db", `token: {{ .x }}{{ randAlphaNum 16 }}`),
 		"text inside base64":     secret("db", `auth: {{ printf "%s:%s" .x (randAlphaNum 16) | b64enc }}`),
 		"the password of a hash": secret("db", `htpasswd: admin:{{ bcrypt .password }}`),

@@ -55,6 +55,12 @@ func (c *chart) render(text string) string {
 	hex, b64 := c.drawn(digits+"abcdef"), func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	parsed := template.Must(template.New("").Funcs(template.FuncMap{
 		"randAlphaNum": c.drawn(alphanumeric), "randNumeric": c.drawn(digits), "randAscii": c.drawn(string(ascii)),
+		// Bitnami's library makes these, with @ for nearly every symbol.
+		"strong": func(length int) string {
+			text := []byte("__" + c.drawn(alphanumeric+"_"+strings.Repeat("@", 32))(length-2))
+			c.random.Shuffle(length, func(i, j int) { text[i], text[j] = text[j], text[i] })
+			return string(text)
+		},
 		"randBytes": func(count int) string { return b64(c.drawn(string(binary))(count)) },
 		"uuidv4": func() string {
 			return hex(8) + "-" + hex(4) + "-4" + hex(3) + "-" + c.drawn("89ab")(1) + hex(3) + "-" + hex(12)

@@ -21,6 +21,10 @@ const (
 	alphanumeric = digits + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	// escapes start so many characters of an escaped value that samples often agree on them.
 	escapes = `%\`
+	// frequent are the symbols that some generators use far more than any letter.
+	frequent = "_@"
+	// wordEnds follow a value, where a host after an @ would go on.
+	wordEnds = "\"' \t\r\n;,"
 )
 
 func only(alphabet, text string) bool { return strings.Trim(text, alphabet) == "" }
@@ -107,19 +111,33 @@ func (s *shape) widen(line samples, runs []span) (spans []span) {
 		} else {
 			s.doubtful = s.doubtful || few
 		}
+		run = overSymbols(first, run, span{from, to})
 
 		if last := len(spans) - 1; last >= 0 {
 			// A short gap is the dash of a UUID, the comma of a list, or chance.
 			gap := first[min(spans[last].end, run.start):run.start]
-			if len(gap) < minFixed && only(alphanumeric+escapes+"-", gap) {
+			if len(gap) < minFixed && only(alphanumeric+escapes+frequent+"-", gap) {
 				spans[last].end = run.end
 				continue
 			}
-			s.doubtful = s.doubtful || few && (len(gap) < minFixed || only(alphanumeric+"-", gap))
+			s.doubtful = s.doubtful || few && (len(gap) < minFixed || only(alphanumeric+frequent+"-", gap))
 		}
 		spans = append(spans, run)
 	}
 	return spans
+}
+
+// overSymbols takes a run to the ends of its word, where little is left of that but frequent symbols.
+func overSymbols(line string, run, within span) span {
+	before, after := line[within.start:run.start], line[run.end:within.end]
+	if n := len(before) - len(strings.TrimRight(before, alphanumeric+frequent)); n < minFixed {
+		run.start -= n
+	}
+	n := len(after) - len(strings.TrimLeft(after, alphanumeric+frequent))
+	if n < minFixed && only(wordEnds, line[run.end+n:min(run.end+n+1, len(line))]) {
+		run.end += n
+	}
+	return run
 }
 
 // isClock is true for a time that is written as one number.
