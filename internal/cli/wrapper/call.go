@@ -52,7 +52,7 @@ func readCall(args []string) (*call, error) {
 	c := &call{namespace: os.Getenv("HELM_NAMESPACE")}
 	rewriters := map[string]func(string) (string, error){
 		"-f": c.valuesFiles, "--values": c.valuesFiles, "--set-file": c.setFiles,
-		"--set": c.set, "--set-string": c.set, "--set-json": c.set, "--set-literal": c.set,
+		"--set": c.set, "--set-string": c.set, "--set-json": c.setJSON, "--set-literal": c.set,
 		"-n": c.setNamespace, "--namespace": c.setNamespace,
 	}
 	for i := 0; i < len(args); i++ {

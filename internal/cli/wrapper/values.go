@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,20 +49,64 @@ func mentionsSettings(file []byte) bool {
 	return bytes.Contains(bytes.ToLower(file), bytes.ToLower([]byte(settingsKey)))
 }
 
-// withoutSettings keeps our key from a chart whose schema allows none but its own. It reads the file
-// with Helm's own library, and writes JSON, so that each other value stays what Helm would make of it.
+var (
+	documentStart = regexp.MustCompile(`(?m)^---(\s|$)`)
+	// unsafeInYAML is what JSON holds as it is, and YAML refuses or takes for a line break.
+	unsafeInYAML = regexp.MustCompile(`[\x7f-\x9f\x{fffe}\x{ffff}]`)
+)
+
+// withoutSettings keeps our key from a chart whose schema allows none but its own.
 func withoutSettings(file []byte) (rest []byte, had bool) {
-	var values map[string]json.RawMessage
-	if !mentionsSettings(file) || bytes.Contains(bytes.TrimSpace(file), []byte("\n---")) || kubeyaml.Unmarshal(file, &values) != nil {
+	if !mentionsSettings(file) {
 		return file, false
+	}
+	documents := documentStart.Split(string(file), -1)
+	for i, document := range documents {
+		if others, found := otherValues(document); found {
+			documents[i], had = others+"\n", true
+		}
+	}
+	if !had {
+		return file, false
+	}
+	return []byte(strings.Join(documents, "---\n")), true
+}
+
+// otherValues reads a document with Helm's own library, and writes JSON, so that each value but ours
+// stays what Helm would make of it.
+func otherValues(document string) (others string, hadOurs bool) {
+	var values map[string]json.RawMessage
+	if kubeyaml.Unmarshal([]byte(document), &values) != nil {
+		return document, false
 	}
 	count := len(values)
 	maps.DeleteFunc(values, func(key string, _ json.RawMessage) bool { return strings.EqualFold(key, settingsKey) })
 	rest, err := json.Marshal(values)
 	if err != nil || len(values) == count {
-		return file, false
+		return document, false
 	}
-	return rest, true
+	return unsafeInYAML.ReplaceAllStringFunc(string(rest), func(char string) string { return fmt.Sprintf(`\u%04x`, []rune(char)[0]) }), true
+}
+
+// setJSON also finds our settings as an object, under their key or, as Helm 4 allows, among all values.
+func (c *call) setJSON(list string) (string, error) {
+	object := list
+	key, value, _ := strings.Cut(list, "=")
+	underKey := strings.EqualFold(strings.TrimSpace(key), settingsKey)
+	if underKey {
+		object = `{"` + settingsKey + `":` + value + "}"
+	}
+	if !json.Valid([]byte(object)) {
+		return c.set(list)
+	}
+	for path, value := range flatten([][]byte{[]byte(object)}, nil) {
+		c.assignments = append(c.assignments, [2]string{path, value})
+	}
+	if underKey {
+		return "", nil
+	}
+	others, _ := otherValues(object)
+	return others, nil
 }
 
 // flatValues gives each value that could be read, by its path.
