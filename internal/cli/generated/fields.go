@@ -13,6 +13,7 @@ import (
 // Reasons to leave a value as it would be without syncgov, which several steps give.
 const (
 	generatedName = "its name is generated"
+	unclearText   = "the fixed text in it cannot be told from the generated"
 	restartsPods  = "it may be there to restart the pods"
 )
 
@@ -75,7 +76,7 @@ func (f *field) examine() {
 	switch template := f.object.podTemplate(); {
 	case f.left != "":
 	case f.unclear || f.reordered(f.texts):
-		f.left = "the fixed text in it cannot be told from the generated"
+		f.left = unclearText
 	case f.object.isData(f.at), f.at == "/spec/caBundle", f.isEnv():
 	case isMetadata && (strings.HasPrefix(metadata, "annotations/") || strings.HasPrefix(metadata, "labels/")) && !strings.HasPrefix(f.key(), policy.Prefix):
 	case template != "" && strings.HasPrefix(f.at, template+"/"):

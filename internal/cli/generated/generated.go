@@ -71,7 +71,7 @@ func Mark(in Input) (Result, error) {
 	switch {
 	case canAsk && showsTime(&in, objects):
 		return Result{}, ErrLaterRenders
-	case canAsk && slices.ContainsFunc(fields, func(f *field) bool { return f.left == "" && f.doubtful }):
+	case canAsk && slices.ContainsFunc(fields, func(f *field) bool { return f.left == "" && f.doubtful || f.left == unclearText }):
 		return Result{}, ErrMoreRenders
 	}
 	if err := formGroups(fields, objects, &in); err != nil {

@@ -40,7 +40,10 @@ func TestAMarkIsTheSameForEveryRender(t *testing.T) {
 
 // A third of such a password is one symbol, so even four renders often agree on it somewhere.
 func TestAMarkIsTheSameForEveryStrongPassword(t *testing.T) {
-	for _, expression := range []string{`strong 10`, `strong 64`, `printf "KEY = '%s'\n" (strong 32)`} {
+	for _, expression := range []string{
+		`strong 10`, `strong 64`, `printf "KEY = '%s'\n" (strong 32)`,
+		`printf "db://a:%s@db:1" (strong 10)`, `printf "db://a:%s@db:1" (strong 10 | urlquery)`,
+	} {
 		c, text := newChart(t), secret("db", "v: {{ "+expression+" | quote }}")
 		want := c.objects(text)["Secret/db"]
 		require.Equal(t, "/data/v", want.keep(), expression)
@@ -61,6 +64,20 @@ func TestACopyIsFoundWhetherOrNotItNeededEscaping(t *testing.T) {
 			require.Equal(t, want["Secret/a"].marked()+want["Secret/b"].marked(), got["Secret/a"].marked()+got["Secret/b"].marked(), c.first)
 		}
 	}
+}
+
+// To leave it unmarked would replace the live password.
+func TestTwoRendersThatLookAlikeByChanceDoNotLeaveAValue(t *testing.T) {
+	var in Input
+	for _, password := range []string{"Y%40_k%40%40%40_%40E", "b%40%40%40_%40x_7r", "Tq_4%40m_Zp8", "_3Ld%40%40w_Ka"} {
+		in.Renders = append(in.Renders, secret("db", "url: db://a:"+password+"@db"))
+	}
+	_, err := Mark(Input{Renders: in.Renders[:2]})
+	require.ErrorIs(t, err, ErrMoreRenders)
+	result, err := Mark(in)
+	require.NoError(t, err)
+	assert.Empty(t, result.Warnings)
+	assert.Contains(t, result.Manifests, policy.AnnotationKeep)
 }
 
 func TestUsualValuesTakeTwoRenders(t *testing.T) {

@@ -1,6 +1,7 @@
 package generated
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -127,8 +128,16 @@ func (s *shape) widen(line samples, runs []span) (spans []span) {
 	return spans
 }
 
+// In a URL, these are the password's own, but for the @ that ends it.
+var (
+	escapedAtsBefore = regexp.MustCompile(`(%40_?)+$`)
+	atsAfter         = regexp.MustCompile(`^(%40|[_@])+@|^(%40)+`)
+)
+
 // overSymbols takes a run to the ends of its word, where little is left of that but frequent symbols.
 func overSymbols(line string, run, within span) span {
+	run.start -= len(escapedAtsBefore.FindString(line[within.start:run.start]))
+	run.end += len(strings.TrimSuffix(atsAfter.FindString(line[run.end:within.end]), "@"))
 	before, after := line[within.start:run.start], line[run.end:within.end]
 	if n := len(before) - len(strings.TrimRight(before, alphanumeric+frequent)); n < minFixed {
 		run.start -= n
