@@ -67,6 +67,7 @@ func TestKeepAndReplicasTogetherStoreNothing(t *testing.T) {
 	workload := manifests.Workload{Replicas: "2", Labels: managed, Annotations: []string{"syncgov.io/keep=/spec/template/spec/containers/0/image"}}
 	forcedApply(c, workload.String())
 	autoscale(c, manifests.Deployment)
+	forcedApply(c, workload.String()) // The deferred count is stored once.
 	version := c.Version(cluster.Deployments, "web")
 	workload.Image = "app:2"
 	forcedApply(c, workload.String())
