@@ -70,9 +70,9 @@ replicas:
   kinds: []
 
 keep:
-  # -- Kinds besides Secrets, ConfigMaps and workloads on which `syncgov.io/keep` works, each as `{apiGroup, resource}`.
+  # -- Kinds besides Secrets, ConfigMaps, Namespaces, workloads, DaemonSets, CronJobs and APIServices on which `syncgov.io/keep` works, each as `{apiGroup, resource}`.
   kinds: []
-  # -- `Fail` refuses writes to objects with `syncgov.io/keep` while syncgov is down, so that no kept value is lost.
+  # -- While syncgov is down, `Fail` refuses a write that changes a kept value or `syncgov.io/keep`, so that none is lost.
   failurePolicy: Ignore
   # -- When a Secret that `syncgov helm` marked is deleted, have the sync that brings it back roll the pods that read it. This lets syncgov read and patch all Secrets, ConfigMaps and workloads.
   followSecrets: false
@@ -90,7 +90,7 @@ storms:
 api:
   # -- The time limit of each call that syncgov makes, watches aside.
   timeout: 10s
-  # -- Calls per second to the API server, for each of syncgov's parts: deadlines, replicas, the webhook's Events.
+  # -- Calls per second to the API server, for each of syncgov's parts, such as deadlines, replicas and the webhook.
   qps: 50
   # -- Calls at one time, for each part.
   concurrency: 8
