@@ -49,9 +49,9 @@ func newLoop[K comparable](log logr.Logger, name string, workers int, pass func(
 			passes.Inc()
 			switch after, err := pass(ctx, key); {
 			case err == nil || apierrors.IsNotFound(err) || ctx.Err() != nil:
-				return reconcile.Result{RequeueAfter: after}, nil
+				return reconcile.Result{RequeueAfter: after}, nil //nolint:nilerr // Nothing is left to try again.
 			case apiclient.IsStale(err) && queue.NumRequeues(key) < quietRaces:
-				return reconcile.Result{Requeue: true}, nil //nolint:staticcheck // Nothing else backs off without logging an error.
+				return reconcile.Result{Requeue: true}, nil // Nothing else backs off without logging an error.
 			default:
 				return reconcile.Result{}, err
 			}

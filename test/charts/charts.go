@@ -109,16 +109,17 @@ func (r *Release) verify(host string, authorities ...string) {
 
 // tellsNoValue looks for a generated value in all that syncgov wrote.
 func (r *Release) tellsNoValue(value string) {
-	told := r.Get(cluster.Events, "").Raw
+	texts := []string{r.Get(cluster.Events, "").Raw}
 	for _, resource := range []cluster.Resource{cluster.Secrets, cluster.ConfigMaps, cluster.Deployments} {
 		for _, annotations := range r.Get(resource, "").Get("items.#.metadata.annotations").Array() {
 			for key, text := range annotations.Map() {
 				if strings.HasPrefix(key, "syncgov.io/") {
-					told += text.Str
+					texts = append(texts, text.Str)
 				}
 			}
 		}
 	}
+	told := strings.Join(texts, "\n")
 	assert.NotContains(r.T, told, value)
 	assert.NotContains(r.T, told, base64.StdEncoding.EncodeToString([]byte(value)))
 }

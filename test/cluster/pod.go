@@ -73,8 +73,8 @@ func (p *process) expectNoCrash(t T) {
 // ExpectSoundLog fails if a log of syncgov's shows a data race, a panic or a missing right.
 func ExpectSoundLog(t T, log string) {
 	for _, trouble := range []string{"DATA RACE", "panic", "forbidden: User"} {
-		if at := strings.Index(log, trouble); at >= 0 {
-			t.Errorf("%s: syncgov's log has %q:\n%.6000s", tools.Fatal, trouble, log[strings.LastIndex(log[:at], "\n")+1:])
+		if before, _, found := strings.Cut(log, trouble); found {
+			t.Errorf("%s: syncgov's log has %q:\n%.6000s", tools.Fatal, trouble, log[strings.LastIndex(before, "\n")+1:])
 		}
 	}
 }

@@ -125,7 +125,7 @@ func TestAWaitOfThreeLimitsNeedsAPerson(t *testing.T) {
 	})
 	t.Run("a paused canary", func(t *testing.T) {
 		t.Parallel()
-		a := startCanary(t, "Paused", limits("1s"))
+		a := startCanary(t, limits("1s"))
 		a.awaitStatus("blocked", "a person to resume Rollout/web")
 		a.Patch(cluster.Applications, a.name, `{metadata: {annotations: {syncgov.io/syncTimeout: 1h}}}`)
 		a.destination.Patch(cluster.Rollouts, "web/status", `{status: {phase: Healthy}}`)

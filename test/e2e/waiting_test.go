@@ -26,17 +26,17 @@ func (a *app) outlasts(wait string, release func()) {
 
 func TestASuspendedRolloutIsReportedNotTerminated(t *testing.T) {
 	t.Parallel()
-	a := startCanary(t, "Paused", limits("1h"))
+	a := startCanary(t, limits("1h"))
 	a.outlasts("a person to resume", func() { a.destination.Patch(cluster.Rollouts, "web/status", `{status: {phase: Healthy}}`) })
 }
 
-// startCanary begins a sync that waits for a Rollout, and sets its phase as the Rollouts controller would.
-func startCanary(t *testing.T, phase string, annotations []string, beside ...string) *app {
+// startCanary begins a sync that waits for a Rollout, and pauses it as the Rollouts controller would.
+func startCanary(t *testing.T, annotations []string, beside ...string) *app {
 	a := newApp(t, shared.argo)
 	a.repository.Commit(append(beside, manifests.Workload{Kind: manifests.Rollout, Replicas: "1"}.String(), laterSettings("last"))...)
 	directly(a, manifests.Application{Annotations: limits("1h")})
 	a.awaitMessage("Running", "waiting for healthy state")
-	a.destination.Patch(cluster.Rollouts, "web/status", `{status: {observedGeneration: "1", phase: `+phase+`}}`)
+	a.destination.Patch(cluster.Rollouts, "web/status", `{status: {observedGeneration: "1", phase: Paused}}`)
 	a.Patch(cluster.Applications, a.name, `{metadata: {annotations: `+cluster.Map(annotations...)+`}}`)
 	return a
 }
@@ -45,7 +45,7 @@ func TestARolloutIsJudgedByItselfNotByTheApplicationsHealth(t *testing.T) {
 	t.Parallel()
 	t.Run("paused while something else is Progressing", func(t *testing.T) {
 		t.Parallel()
-		a := startCanary(t, "Paused", limits("2s"), slowJob)
+		a := startCanary(t, limits("2s"), slowJob)
 		a.AwaitField(cluster.Applications, a.name, "status.health.status", "Progressing")
 		assert.Contains(t, a.AwaitEvent(a.name, "SyncWaiting"), "a person to resume")
 		a.Throughout(calm, "it runs on", func() bool { return a.get().Get(manifests.Phase).Str == "Running" })
@@ -55,7 +55,7 @@ func TestARolloutIsJudgedByItselfNotByTheApplicationsHealth(t *testing.T) {
 	})
 	t.Run("paused, and superseded by a fix", func(t *testing.T) {
 		t.Parallel()
-		a := startCanary(t, "Paused", limits("1h", "supersedeAfter=1s"))
+		a := startCanary(t, limits("1h", "supersedeAfter=1s"))
 		a.AwaitField(cluster.Applications, a.name, "status.health.status", "Suspended")
 		a.push(settings("2"))
 		a.awaitValue("2")

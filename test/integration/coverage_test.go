@@ -185,7 +185,9 @@ type coveredWrite struct {
 	wanted func(*config.Config, config.Subject, *object.Object) (wanted, unsure bool)
 }
 
-func alwaysWanted(*config.Config, config.Subject, *object.Object) (wanted, unsure bool) { return true, false }
+func alwaysWanted(*config.Config, config.Subject, *object.Object) (wanted, unsure bool) {
+	return true, false
+}
 
 var (
 	keepWrite  = coveredWrite{"keep", "/mutate/objects", policy.Keep, "{metadata: {annotations: {syncgov.io/keep: /metadata/annotations/a}}}", alwaysWanted}

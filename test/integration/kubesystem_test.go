@@ -87,11 +87,14 @@ data: {password: {{ .Values.password | default (randAlphaNum 16) | b64enc }}}
 		c.Helm(tools.Helm4, append([]string{"upgrade", "--install", "db", chart}, flags...)...)
 		return c.Get(cluster.Secrets, "db").Get("data.password").Str
 	}
-	require.NotEqual(t, deploy(), deploy(), "keep cannot hold a hook's value")
+	first := deploy()
+	require.NotEqual(t, first, deploy(), "keep cannot hold a hook's value")
 
 	const advice = "it has no effect on a hook, which is deleted and created anew each time it runs. Set the value in the chart's values"
 	assert.Contains(t, c.Syncgov("doctor", "-n", c.Namespace).Stdout, advice)
 	assert.Contains(t, c.Syncgov("explain", "secret/db", "-n", c.Namespace).Stdout, advice)
 	assert.Contains(t, c.Syncgov("check", c.WriteFile(c.Unique("hook")+".yaml", c.Helm(tools.Helm4, "template", "db", chart))).Stdout, advice)
-	assert.Equal(t, deploy("--set=password=mine"), deploy("--set=password=mine"))
+	for range 2 {
+		assert.Equal(t, "mine", cluster.Decode(deploy("--set=password=mine")))
+	}
 }

@@ -20,8 +20,9 @@ func asking(replicas int, annotations ...string) string {
 	return manifests.Workload{Replicas: fmt.Sprint(replicas), Labels: managed, Annotations: annotations}.String()
 }
 
-// deferUnderKEDA leaves a workload at live, and a deploy's count deferred.
-func deferUnderKEDA(t *testing.T, c *cluster.Cluster, live, wanted int) {
+// deferUnderKEDA leaves a workload at 8, and a deploy's 12 deferred.
+func deferUnderKEDA(t *testing.T, c *cluster.Cluster) {
+	const live, wanted = 8, 12
 	c.Apply(asking(9) + "---\n" + manifests.ScaledObject())
 	awaitOwner(c, "ScaledObject/web")
 	scaleAsKEDA(c, manifests.Deployment, live)
@@ -83,7 +84,7 @@ func TestWhatBecomesOfADeferredCount(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := begin(t)
-			deferUnderKEDA(t, c, 8, 12)
+			deferUnderKEDA(t, c)
 			test.then(c)
 			settlesAt(c, test.want)
 			assert.NotContains(t, owners(c, cluster.Deployments), "syncgov")

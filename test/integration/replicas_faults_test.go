@@ -108,8 +108,8 @@ func TestReplicasOnAnInstallOfTheirOwn(t *testing.T) {
 
 	t.Run("a count outlasts every pod, and an autoscaler that goes meanwhile", func(t *testing.T) {
 		c, redeployed := admin.For(t).NewNamespace(), admin.For(t).NewNamespace()
-		deferUnderKEDA(t, c, 8, 12)
-		deferUnderKEDA(t, redeployed, 8, 12)
+		deferUnderKEDA(t, c)
+		deferUnderKEDA(t, redeployed)
 		upgraded := admin.For(t).NewNamespace()
 		underKEDA(upgraded)
 		syncgov.Pods[0].Stop()

@@ -97,7 +97,7 @@ func TestAWriteThatIsNotStoredIsOwedNothing(t *testing.T) {
 
 func TestARecordOutlivesOtherWritesAndGoesOnceItIsSpent(t *testing.T) {
 	c := begin(t)
-	deferUnderKEDA(t, c, 8, 12)
+	deferUnderKEDA(t, c)
 	c.Kubectl("rollout", "restart", "deployment/web")
 	c.Patch(cluster.Deployments, "web", `{metadata: {labels: {syncgov.io/hasDeferred: null}, annotations: {syncgov.io/deferred: null}}}`)
 	c.Delete(cluster.KEDAScaledObjects, "web")

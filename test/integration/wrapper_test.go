@@ -135,7 +135,9 @@ func TestASignalReachesHelmAndEndsTheWrapperAlike(t *testing.T) {
 	require.NoError(t, cmd.Start())
 	require.NoError(t, writer.Close())
 	lines := bufio.NewScanner(started)
-	require.True(t, lines.Scan() && lines.Scan())
+	for range 2 {
+		require.True(t, lines.Scan())
+	}
 
 	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 	require.EqualError(t, cmd.Wait(), "signal: terminated")

@@ -53,9 +53,9 @@ func needNode(t *testing.T) {
 }
 
 // begin runs a test in parallel, in a namespace of its own on the shared node.
-func begin(t *testing.T, namespaceLabels ...string) *cluster.Cluster {
+func begin(t *testing.T) *cluster.Cluster {
 	needNode(t)
-	c := shared.For(t).NewNamespace(namespaceLabels...)
+	c := shared.For(t).NewNamespace()
 	c.AwaitField("/api/v1/serviceaccounts", "default", "metadata.name", "default")
 	return c
 }

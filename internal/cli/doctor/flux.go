@@ -15,7 +15,7 @@ func (e *examination) checkFlux(ctx context.Context) (findings []Finding, err er
 	}
 	statuses := found.Judge(func(r *flux.Resource) bool { return e.namespace == "" || r.Namespace == e.namespace }, e.now)
 	for _, status := range statuses {
-		finding := Finding{Level: Info, Object: status.Key.String(), Message: status.Sentence(e.now), Fix: status.Fix}
+		finding := Finding{Level: Info, Object: status.String(), Message: status.Sentence(e.now), Fix: status.Fix}
 		if status.NeedsAttention() {
 			finding.Level = Warning
 		}

@@ -121,13 +121,14 @@ func (s *subject) notes(ctx context.Context) (notes []string) {
 	case enforcement.State == status.Down || enforcement.State == status.NoLeader:
 		notes = append(notes, enforcement.Message+". If no pod is ready, nothing is kept either.")
 	}
-	if s.kind.Resource == apiclient.Pods {
+	switch {
+	case s.kind.Resource == apiclient.Pods:
 		if advice, lacks := sidecar.Rule(s.cluster.Config.Sidecars()).Lacks(&s.Object); lacks && s.mode().Mode == policy.Enforce {
 			notes = append(notes, "It should have the sidecar, and runs without it. "+advice)
 		}
-	} else if s.isFlux() {
+	case s.isFlux():
 		notes = append(notes, fluxNote)
-	} else if !slices.ContainsFunc([]string{policy.AnnotationKeep, policy.LabelStorms}, s.works) {
+	case !slices.ContainsFunc([]string{policy.AnnotationKeep, policy.LabelStorms}, s.works):
 		notes = append(notes, fmt.Sprintf("syncgov keeps no value or count of a %s, and looks for no fight over one. "+
 			"The chart values keep.kinds, replicas.kinds and storms.kinds add a kind, as %s.", s.kind.Kind, policy.KindEntry(s.kind.GroupResource())))
 	}

@@ -201,10 +201,11 @@ func TestAWriteThatBringsTheLiveValueHidesNoChange(t *testing.T) {
 }
 
 func TestMoreValuesThanKeepCanListAreKept(t *testing.T) {
-	chart := "---\napiVersion: v1\nkind: Secret\nmetadata: {name: many}\ndata:\n"
+	var keys strings.Builder
 	for i := range 50 {
-		chart += fmt.Sprintf("  key%d: {{ randAlphaNum 16 | b64enc | quote }}\n", i)
+		fmt.Fprintf(&keys, "  key%d: {{ randAlphaNum 16 | b64enc | quote }}\n", i)
 	}
+	chart := "---\napiVersion: v1\nkind: Secret\nmetadata: {name: many}\ndata:\n" + keys.String()
 	s := newSite(t)
 	s.deploy(chart)
 	first := rawjson.ParseString(s.live["many"]).Get("data")

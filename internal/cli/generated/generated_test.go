@@ -99,7 +99,8 @@ func TestOnlyMetadataIsWrittenAnew(t *testing.T) {
 	c, other := newChart(t), "---\n# Source: a\nkind: Service\nmetadata:   {name: s}\n"
 	result := c.mark(other + secret("db", password, "text: >\n    folded\n\n    lines  # no comment"))
 	assert.True(t, strings.HasPrefix(result.Manifests, other))
-	assert.True(t, strings.HasSuffix(result.Manifests, c.first[strings.Index(c.first, "stringData:"):]))
+	_, data, found := strings.Cut(c.first, "stringData:")
+	assert.True(t, found && strings.HasSuffix(result.Manifests, "stringData:"+data))
 }
 
 func TestMarksFitAnyWayOfWritingAnObject(t *testing.T) {

@@ -80,8 +80,8 @@ func (c *chart) render(text string) string {
 			hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
 			return string(hash), err
 		},
-		"genCA": func(name string) pkitest.Pair { return pkitest.CA(c.t, name, pkitest.Days{0, 365}) },
-		"issue": func(ca pkitest.Pair, host string) pkitest.Pair { return ca.Issue(c.t, pkitest.Days{0, 365}, host) },
+		"genCA": func(name string) pkitest.Pair { return pkitest.CA(c.t, name, pkitest.Fresh) },
+		"issue": func(ca pkitest.Pair, host string) pkitest.Pair { return ca.Issue(c.t, pkitest.Fresh, host) },
 	}).Parse(text))
 	var out strings.Builder
 	require.NoError(c.t, parsed.Execute(&out, c.values))

@@ -29,7 +29,7 @@ func compareRenders(documents []*document, in *Input) ([]*object, error) {
 		return d.fixed && (!matters(d) || same && d.kindLine() != "Secret" && d.kindLine() != "")
 	})
 	if same {
-		return objects, nil //nolint:nilerr // With nothing generated, what Helm printed is not ours to judge.
+		return objects, nil // With nothing generated, what Helm printed is not ours to judge.
 	}
 	if err != nil {
 		return nil, err

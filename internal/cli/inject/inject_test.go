@@ -132,11 +132,11 @@ func TestAFileFromPowerShellLosesNoDocument(t *testing.T) {
 
 func TestALongListKeepsEveryItem(t *testing.T) {
 	const pairs = 200
-	list := "apiVersion: v1\nitems:\n"
-	for i := range pairs {
-		list += "- " + strings.ReplaceAll(deployment(fmt.Sprint("web-", i), "", ""), "\n", "\n  ") + "\n- kind: ConfigMap\n  immutable: yes\n  data:\n    a: |\n      - b\n\n      c\n"
+	items := make([]string, pairs)
+	for i := range items {
+		items[i] = "- " + strings.ReplaceAll(deployment(fmt.Sprint("web-", i), "", ""), "\n", "\n  ") + "\n- kind: ConfigMap\n  immutable: yes\n  data:\n    a: |\n      - b\n\n      c\n"
 	}
-	list += "kind: List\n"
+	list := "apiVersion: v1\nitems:\n" + strings.Join(items, "") + "kind: List\n"
 	output := run(t, Options{}, list)
 	before, after := asKubectlReads(t, list), asKubectlReads(t, output)
 	require.Len(t, after, 2*pairs)

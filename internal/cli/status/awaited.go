@@ -88,7 +88,7 @@ func (r *Reader) examine(ctx context.Context, resource argocd.Resource) (string,
 	}
 	var selector metav1.LabelSelector
 	if json.Unmarshal([]byte(live.Spec.Get("selector").Raw), &selector) != nil || !live.Spec.Get("template").Exists() {
-		return falseCondition(&live), nil // It has no pods of its own.
+		return falseCondition(&live), nil //nolint:nilerr // It has no pods of its own.
 	}
 	return r.examinePods(ctx, &live, &selector)
 }

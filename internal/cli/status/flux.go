@@ -56,7 +56,7 @@ func PrintFlux(to io.Writer, report *Report, now time.Time) error {
 	for _, status := range report.Flux {
 		if status.NeedsAttention() && (status.Root == status.Key || !shown[status.Root]) {
 			t.row()
-			t.row(status.Key.String() + ": " + status.Fix)
+			t.row(status.String() + ": " + status.Fix)
 		}
 	}
 	return t.Flush()

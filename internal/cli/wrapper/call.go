@@ -90,8 +90,8 @@ func (c *call) setNamespace(name string) (string, error) {
 
 // readChart takes in the chart's own values, if arg is its folder.
 func (c *call) readChart(arg string) {
-	if _, err := os.Stat(filepath.Join(arg, "Chart.yaml")); err == nil { //nolint:gosec // The caller named it.
-		own, _ := os.ReadFile(filepath.Join(arg, "values.yaml")) //nolint:gosec // As above.
+	if _, err := os.Stat(filepath.Join(arg, "Chart.yaml")); err == nil {
+		own, _ := os.ReadFile(filepath.Join(arg, "values.yaml")) //nolint:gosec // The caller named it.
 		c.files = slices.Insert(c.files, 0, own)
 	}
 }
@@ -136,12 +136,12 @@ func (c *call) read(path string) (content []byte, repeatable bool, err error) {
 	source := os.Stdin
 	if !isStdin(path) {
 		if source, err = os.Open(path); err != nil { //nolint:gosec // The caller named it.
-			return nil, true, nil //nolint:nilerr // Helm says it best.
+			return nil, true, nil // Helm says it best.
 		}
 		defer source.Close()
 		info, err := source.Stat()
 		if err != nil || info.IsDir() {
-			return nil, true, nil //nolint:nilerr // As above.
+			return nil, true, nil // As above.
 		}
 		repeatable = info.Mode().IsRegular() && !strings.HasPrefix(path, "/dev/fd/") && !strings.HasPrefix(path, "/proc/self/fd/")
 	}

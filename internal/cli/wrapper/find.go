@@ -37,7 +37,7 @@ func findHelm(asHelm bool) (helm, error) {
 		if err != nil || !filepath.IsAbs(dir) {
 			continue
 		}
-		if info, err := os.Stat(path); err == nil && !os.SameFile(info, self) {
+		if info, err := os.Stat(path); err == nil && !os.SameFile(info, self) { //nolint:gosec // The caller's own PATH.
 			found = append(found, path)
 		} else if asHelm {
 			found, asHelm = nil, false

@@ -99,7 +99,7 @@ func (r *renderer) marked() (render, error) {
 	}
 	renders := r.render(2)
 	if renders[0].stopped != nil {
-		return renders[0], nil
+		return renders[0], nil //nolint:nilerr // The render carries Helm's failure.
 	}
 	result, err := r.compare(renders)
 	if errors.Is(err, generated.ErrLaterRenders) {

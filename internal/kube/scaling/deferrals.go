@@ -60,7 +60,7 @@ func (d *Deferrals) Run(ctx context.Context) {
 			stop, runs := outdated[kind.Resource]
 			if !runs {
 				var whilePreferred context.Context
-				whilePreferred, stop = context.WithCancel(ctx)
+				whilePreferred, stop = context.WithCancel(ctx) //nolint:gosec // It is kept in watching, and ends with ctx.
 				running.Go(func() { d.watch(kind).Run(whilePreferred) })
 			}
 			watching[kind.Resource] = stop

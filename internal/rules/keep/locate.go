@@ -79,7 +79,8 @@ func search(v *value, i int) string {
 	const longest, shortest = 64, 4
 	before, wanted, after := v.pieces.Fixed[i], v.pieces.Parts[i], v.pieces.Fixed[i+1]
 	if header := "-----" + sortOf(wanted) + "-----"; v.Parts[i].PEM && strings.Count(v.live, header) == 1 && strings.Count(v.wanted, header) == 1 {
-		block := v.live[strings.Index(v.live, header):]
+		_, rest, _ := strings.Cut(v.live, header)
+		block := header + rest
 		_, end := mark.FindPEM(block)
 		return block[:end]
 	}

@@ -170,7 +170,9 @@ func TestUpgradesThatSucceedAndAreRolledBackAreALoop(t *testing.T) {
 	}
 	require.False(t, o.upgrade())
 	o.clock.Step(RetryInterval)
-	assert.True(t, o.upgrade() && o.upgrade(), "one that stands ends it")
+	for range 2 {
+		assert.True(t, o.upgrade(), "one that stands ends it")
+	}
 }
 
 func TestReviewsOfAnotherInstallationDoNotCount(t *testing.T) {
