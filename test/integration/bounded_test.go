@@ -87,7 +87,7 @@ func TestAThousandDeadlinesStayWithinTheRate(t *testing.T) {
 		_, err := c.TryPatch(cluster.Applications, name, manifests.Syncing(time.Now().Add(-2*time.Hour)))
 		return err
 	})
-	syncgov := c.Install(cluster.InstallOptions{Values: fmt.Sprintf("{replicaCount: 1, api: {qps: %d, concurrency: %d}}", qps, concurrency)})
+	syncgov := c.Install(cluster.InstallOptions{Values: fmt.Sprintf("{replicaCount: 1, sync: {terminationGrace: 1h}, api: {qps: %d, concurrency: %d}}", qps, concurrency)})
 	isGovernors := func(call cluster.Call) bool {
 		return call.Namespace == c.Namespace && call.IsWrite() && !call.Query.Has("dryRun")
 	}
