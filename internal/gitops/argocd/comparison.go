@@ -39,10 +39,13 @@ func (op *Operation) readComparison(o *object.Object, state rawjson.Value) {
 	sync, comparedAt := o.Status.Get("sync"), o.Status.Get("reconciledAt")
 	status := sync.Get("status").Str
 	sourceChanged := op.sourceChanged(state.Get("syncResult"), sync.Get("comparedTo"))
-	op.Unknown, op.Refreshing, op.Compared = status == "Unknown", o.Annotations.Has(refreshAnnotation), comparedAt.Exists()
+	op.Unknown = status == "Unknown"
 	// A RollingSync takes every commit, whatever its paths.
 	if op.Filtered = o.Annotations.Get(pathsAnnotation) != "" && !op.rolling && !sourceChanged; op.Filtered {
 		op.countResources(o.Status.Get("resources"))
+	}
+	if op.Filtered || op.Phase == Terminating { // Elsewhere, each refresh would wake the governor for nothing.
+		op.Refreshing, op.Compared = o.Annotations.Has(refreshAnnotation), comparedAt.Exists()
 	}
 
 	// A failed comparison shows the branch's name, and one from before the start an older commit.
