@@ -68,7 +68,8 @@ func readCall(args []string) (*call, error) {
 			continue
 		}
 		if !joined {
-			given, value = args[i:i+2], args[i+1]
+			given = args[i : i+2]
+			value = given[1]
 			i++
 		}
 		switch rewritten, err := rewrite(value); {

@@ -27,11 +27,11 @@ func (r *Resource) kubectl(verb string) string {
 
 // request does what `flux reconcile` does. Flux takes any value that it has not handled yet.
 func (r *Resource) request(annotations ...string) string {
-	command := r.kubectl("annotate --overwrite")
+	words := []string{r.kubectl("annotate --overwrite")}
 	for _, name := range annotations {
-		command += " reconcile.fluxcd.io/" + name + "=" + r.resourceVersion
+		words = append(words, "reconcile.fluxcd.io/"+name+"="+r.resourceVersion)
 	}
-	return command
+	return strings.Join(words, " ")
 }
 
 func (r *Resource) setSuspend(suspend bool) string {
