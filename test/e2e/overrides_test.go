@@ -43,6 +43,7 @@ func TestExtendHoldsUnderEachOwner(t *testing.T) {
 			a.awaitValue("1")
 			a.AwaitField(cluster.Applications, a.name, manifests.Annotation("syncgov.io/record"), "")
 
+			a.awaitSynced() // Argo CD may heal once more, by a comparison from before the sync ended.
 			assert.Contains(t, a.Syncgov("extend", a.name, "30m").Stderr, "no sync is running")
 			a.push(stuckJob("next"), laterSettings("2"))
 			a.awaitMessage("Failed", "past its 1s limit")
