@@ -21,5 +21,5 @@ func (r *report) compare(measure string, ours, theirs time.Duration, contender s
 }
 
 func (r *report) markdown() string {
-	return "\n| Measure | syncgov | Beside it | Ratio |\n|---|---|---|---|\n" + strings.Join(r.rows, "")
+	return "\n| Measure | syncgov | Compared with | Ratio |\n|---|---|---|---|\n" + strings.Join(r.rows, "")
 }
