@@ -26,8 +26,8 @@ func (w Write) Keep() bool {
 		return w.Owner.Kind == ScaledObject && w.Owner.State < Paused
 	}
 	switch w.Owner.State {
-	case Paused:
-		return false
+	case Paused: // Helm 4 may own the count only because we left it the owner, and would now drop it to 1.
+		return w.Removed && w.Live > 0
 	case Failing, Disabled:
 		return w.Wanted < w.Live
 	case NoMetrics:
@@ -51,6 +51,8 @@ func (w Write) messages(field Field) (enforced, audited string) {
 	switch {
 	case w.Owner == nil:
 		cause = "the field left the manifest, and no autoscaler has arrived yet"
+	case w.Owner.State == Paused:
+		cause = "the field left the manifest while " + w.Owner.String() + " is paused"
 	case w.Owner.Kind == Rollout:
 		cause = w.Owner.String() + " has taken this Deployment over"
 	case w.Owner.Kind == Manager:

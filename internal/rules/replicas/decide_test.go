@@ -31,5 +31,6 @@ func TestKeep(t *testing.T) {
 		assert.False(t, keep(7, 7), name)
 	}
 	assert.True(t, Write{Live: 7, Wanted: 1, Removed: true}.Keep(), "removed, the HPA on its way")
+	assert.True(t, Write{Live: 113, Wanted: 1, Removed: true, Owner: &Autoscaler{Kind: ScaledObject, State: Paused}}.Keep(), "removed while KEDA is paused")
 	assert.False(t, Write{Wanted: 1, Removed: true}.Keep(), "removed, at 0")
 }
