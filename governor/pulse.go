@@ -1,6 +1,7 @@
 package governor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -26,23 +27,25 @@ func (g *governor) notePulse(before, after *argocd.App) {
 	}
 }
 
-// frozenAt is when an unanswered refresh stops passing for a skipped cluster, because Argo CD has left
-// the Applications of another cluster alone too. It is zero where nothing could show that.
+// frozenAt is when an unanswered refresh stops passing for a skipped cluster: because Argo CD has left the
+// Applications of another cluster alone too, or else because its pod is unready. It is zero where nothing could show that.
 func (g *governor) frozenAt(ctx context.Context, app *argocd.App, facts *syncfacts.Reader) time.Time {
-	last := g.pulse.at.Load()
-	if last == nil || !terminating(app) || !app.Operation.Refreshing {
+	if !terminating(app) || !app.Operation.Refreshing {
 		return time.Time{}
 	}
 	witness := func(other *argocd.App) bool {
 		return other.Namespace == g.config.ArgoCD.Namespace && other.DeploysApartFrom(app)
 	}
-	if !slices.ContainsFunc(g.apps.Values(), witness) {
+	if last := g.pulse.at.Load(); last != nil && slices.ContainsFunc(g.apps.Values(), witness) {
+		if period := facts.ReconcilePeriod(ctx); period > 0 {
+			return last.Add(missedPeriods * period)
+		}
+	}
+	if !g.config.Sync.RestartHungController { // The right to list pods comes with that.
 		return time.Time{}
 	}
-	if period := facts.ReconcilePeriod(ctx); period > 0 {
-		return last.Add(missedPeriods * period)
-	}
-	return time.Time{}
+	pod, _, _ := g.restarter.findPod(ctx, app) // One that is not found is looked for again, as a ready one is.
+	return cmp.Or(pod.unreadySince, g.clock.Now()).Add(g.config.Sync.TerminationGrace)
 }
 
 func terminating(app *argocd.App) bool {

@@ -109,7 +109,9 @@ func (r *restarter) say(app *argocd.App, reason report.Reason, obstacle, message
 type controllerPod struct {
 	object.Ref
 	createdAt time.Time
-	leaving   bool
+	// unreadySince is zero while it answers its probes.
+	unreadySince time.Time
+	leaving      bool
 }
 
 // findPod returns the controller's pod, or the reason why it cannot be told.
@@ -128,7 +130,11 @@ func (r *restarter) findPod(ctx context.Context, app *argocd.App) (pod controlle
 	}
 	found := object.Parse(pods[0])
 	found.Kind = "Pod"
-	return controllerPod{Ref: found.Ref, createdAt: found.Metadata.Get("creationTimestamp").Time(), leaving: found.Deleting}, "", nil
+	pod = controllerPod{Ref: found.Ref, createdAt: found.Metadata.Get("creationTimestamp").Time(), leaving: found.Deleting}
+	if ready := found.Status.Get(`conditions.#(type=="Ready")`); ready.Get("status").Str == "False" {
+		pod.unreadySince = ready.Get("lastTransitionTime").Time()
+	}
+	return pod, "", nil
 }
 
 func (r *restarter) evict(ctx context.Context, pod object.Ref) error {

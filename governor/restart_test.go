@@ -156,3 +156,26 @@ func TestAControllerThatIsSilentForEveryClusterIsRestarted(t *testing.T) {
 		})
 	}
 }
+
+func TestAControllerWithOneClusterIsRestartedOnceItsPodIsUnready(t *testing.T) {
+	f := newAppFixture(t, "sync: {restartHungController: true}")
+	probed := func(ready string, age time.Duration) {
+		f.server.Put(apiclient.Pods, `{metadata: {namespace: argocd, name: controller-0, creationTimestamp: "`+shopStart.Format(time.RFC3339)+`",
+  labels: {app.kubernetes.io/name: argocd-application-controller}},
+  status: {conditions: [{type: Ready, status: "`+ready+`", lastTransitionTime: "`+shopStart.Add(age).Format(time.RFC3339)+`"}]}}`)
+	}
+	probed("True", 0)
+	for _, age := range []time.Duration{time.Hour, time.Hour + time.Minute, hangAge} {
+		f.settleAt(age)
+	}
+	assert.Equal(t, 2*time.Minute, f.settleAt(80*time.Minute), "a ready controller may be skipping the cluster, and is looked at again")
+
+	probed("False", 81*time.Minute)
+	assert.Equal(t, time.Minute, f.settleAt(82*time.Minute))
+	assert.False(t, f.record().Hung)
+	assert.Zero(t, f.evictions())
+
+	f.settleAt(83 * time.Minute)
+	f.events("SyncHung", 1)
+	assert.Equal(t, 1, f.evictions())
+}
