@@ -2,7 +2,6 @@ package governor
 
 import (
 	"context"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -14,9 +13,6 @@ import (
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules/deadline"
 )
-
-// watchBatch is how long a change to an Application may wait to be read together with others.
-const watchBatch = 200 * time.Millisecond
 
 type governor struct {
 	part

@@ -32,7 +32,7 @@ func Setup(mgr manager.Manager, options Options) error {
 	}
 	var loops []runnable.Loop
 	if runtime.Config.Sync.Enabled {
-		watching, err := apiclient.New(apiclient.Batched(mgr.GetConfig(), watchBatch), runtime.Config.API)
+		watching, err := apiclient.New(apiclient.Batched(mgr.GetConfig()), runtime.Config.API)
 		if err != nil {
 			return err
 		}

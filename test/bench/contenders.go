@@ -24,6 +24,7 @@ var contenders = map[string]func(args []string) error{
 	"constant-webhook": serveConstantPatch,
 	"informer":         holdInformers,
 	"relisting-client": relistSecrets,
+	"watch":            watchApplications,
 }
 
 // serveConstantPatch is the least that a mutating webhook can do. It takes an address, a

@@ -30,9 +30,9 @@ func restingApplication(name string) string {
 		`"labels":{"team":"shop","app.kubernetes.io/name":%[1]q},"annotations":%s},%s`, name, injected, restingParts())
 }
 
-func statusWrite(i int) string {
-	return fmt.Sprintf(`{"status":{"reconciledAt":%q}}`, time.Unix(int64(i), 0).UTC().Format(time.RFC3339))
-}
+func reconciledAt(i int) string { return time.Unix(int64(i), 0).UTC().Format(time.RFC3339) }
+
+func statusWrite(i int) string { return fmt.Sprintf(`{"status":{"reconciledAt":%q}}`, reconciledAt(i)) }
 
 // fleet is a cluster with many Applications and HPAs.
 type fleet struct {

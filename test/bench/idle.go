@@ -13,11 +13,8 @@ import (
 	"github.com/syncgov/syncgov/test/cluster"
 )
 
-// idleness is what two replicas cost while nothing happens. CPU and memory are the leader's.
-type idleness struct{ millicores, mebibytes, bytesPerHour float64 }
-
-// refreshPeriod is the longest that Argo CD, by default, leaves an Application's status unwritten.
-const refreshPeriod = 3 * time.Minute
+// idleness is what two replicas cost while nothing happens. CPU is the leader's.
+type idleness struct{ millicores, bytesPerHour float64 }
 
 func (f *fleet) measureIdle(results *report) {
 	proxy := f.NewProxy()
@@ -56,27 +53,13 @@ func (f *fleet) measureIdle(results *report) {
 	results.add("Idle: API bytes in an hour, two pods", fmt.Sprintf("%.2f MiB", ours/(1<<20)), fmt.Sprintf("%.0f MiB, a list each minute", polled/(1<<20)),
 		fmt.Sprintf("%.0f× less", polled/ours))
 
-	busy, rivalMillicores := f.measureRefreshes(leader, proxy)
-	const name = "Status rewrites: "
-	results.add(name+"API bytes in an hour", fmt.Sprintf("%.0f MiB", busy.bytesPerHour/(1<<20)), fmt.Sprintf("%.0f MiB, a list each minute", polled/(1<<20)),
-		fmt.Sprintf("%.1f× less", polled/busy.bytesPerHour))
-	results.add(name+"CPU", fmt.Sprintf("%.1f millicores", busy.millicores), fmt.Sprintf("%.1f millicores, %s", rivalMillicores, rival),
-		fmt.Sprintf("%.1f× less", rivalMillicores/busy.millicores))
-	results.add(name+"memory", fmt.Sprintf("%.0f MiB", busy.mebibytes), "", "")
-}
-
-// measureRefreshes writes the status of a fifth of the fleet, and scales the cost up to all of it.
-func (f *fleet) measureRefreshes(leader *cluster.Pod, proxy *cluster.Proxy) (ours idleness, rivalMillicores float64) {
-	const share = 5
-	rivalPID, kill := f.startInformers()
-	defer kill()
-	cpu, rivalCPU, bytes := cpuTime(leader.PID()), cpuTime(rivalPID), proxy.Bytes.Load()
+	const share = 5 // The status of a fifth of the fleet is written, and the bytes are scaled up to all of it.
+	bytes := proxy.Bytes.Load()
 	for i := range f.size / share {
 		f.Patch(cluster.Applications, fmt.Sprint("app-", i), statusWrite(i))
 	}
-	return idleness{
-		millicores:   1000 * share * ratio(cpuTime(leader.PID())-cpu, refreshPeriod),
-		mebibytes:    mebibytes(leader.PID(), resident),
-		bytesPerHour: share * float64(proxy.Bytes.Load()-bytes) / refreshPeriod.Hours(),
-	}, 1000 * share * ratio(cpuTime(rivalPID)-rivalCPU, refreshPeriod)
+	busy := share * float64(proxy.Bytes.Load()-bytes) / refreshPeriod.Hours()
+	results.add("Status rewrites: API bytes in an hour", fmt.Sprintf("%.0f MiB", busy/(1<<20)), fmt.Sprintf("%.0f MiB, a list each minute", polled/(1<<20)),
+		fmt.Sprintf("%.1f× less", polled/busy))
+	results.add("Status rewrites: memory", fmt.Sprintf("%.0f MiB", mebibytes(leader.PID(), resident)), "", "")
 }

@@ -40,7 +40,7 @@ var scales = map[string]scale{
 
 func main() {
 	size := flag.String("scale", "full", "full or small")
-	only := flag.String("only", "handler,writes,sidecar,floods,helm,memory,deadlines,idle", "the parts to run")
+	only := flag.String("only", "handler,writes,sidecar,floods,helm,rewrites,memory,deadlines,idle", "the parts to run")
 	flag.Parse()
 	if contender, isContender := contenders[flag.Arg(0)]; isContender {
 		if err := contender(flag.Args()[1:]); err != nil {
@@ -74,6 +74,9 @@ func main() {
 	}
 	if slices.Contains(parts, "helm") {
 		run(func(t cluster.T) { measureHelm(t, s, &results) })
+	}
+	if slices.Contains(parts, "rewrites") {
+		run(func(t cluster.T) { measureRewrites(t, s, &results) })
 	}
 	// The other parts share a cluster, which takes minutes to fill.
 	var onFleet []func(*fleet, *report)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,8 @@ const (
 type usage struct {
 	start, cpu    time.Duration
 	peak, settled float64
+	// own is settled, without the pages of the binary.
+	own float64
 }
 
 func (f *fleet) measureMemory(results *report) {
@@ -31,6 +34,7 @@ func (f *fleet) measureMemory(results *report) {
 		}
 		ours, theirs := f.measureStart(), f.measureInformers()
 		memory("Settled memory", ours.settled, theirs.settled)
+		memory("Settled memory without the binary", ours.own, theirs.own)
 		if i < len(f.scale.fleets)-1 {
 			continue
 		}
@@ -57,13 +61,13 @@ func (f *fleet) measureStart(env ...string) (measured usage) {
 
 func (f *fleet) measureInformers(env ...string) usage {
 	start := time.Now()
-	pid, kill := f.startInformers(env...)
+	pid, kill := f.startContender(env, "informer")
 	defer kill()
 	return f.readUsage(pid, start)
 }
 
-func (f *fleet) startInformers(env ...string) (pid int, kill func()) {
-	pid, output, kill := f.Spawn("env", append(env, self(f.t), "informer")...)
+func (f *fleet) startContender(env []string, command ...string) (pid int, kill func()) {
+	pid, output, kill := f.Spawn("env", slices.Concat(env, []string{self(f.t)}, command)...)
 	f.Await(cacheFilled, func() bool { return strings.Contains(output(), cacheFilled) })
 	return pid, kill
 }
@@ -71,5 +75,5 @@ func (f *fleet) startInformers(env ...string) (pid int, kill func()) {
 func (f *fleet) readUsage(pid int, start time.Time) usage {
 	took, cpu := time.Since(start), cpuTime(pid)
 	time.Sleep(f.scale.settle)
-	return usage{start: took, cpu: cpu, peak: mebibytes(pid, peakResident), settled: mebibytes(pid, resident)}
+	return usage{start: took, cpu: cpu, peak: mebibytes(pid, peakResident), settled: mebibytes(pid, resident), own: mebibytes(pid, anonymous)}
 }

@@ -21,8 +21,9 @@ func cpuTime(pid int) (used time.Duration) {
 	return used
 }
 
-// Fields of /proc/PID/status. Both count the pages of the binary itself.
+// Fields of /proc/PID/status. All but the first count the pages of the binary itself.
 const (
+	anonymous    = "RssAnon:"
 	resident     = "VmRSS:"
 	peakResident = "VmHWM:"
 )

@@ -101,7 +101,7 @@ func (b *sidecarBench) streamList() (list, peak, private float64) {
 	pod := b.pod(withSidecar)
 	defer pod.Delete()
 	size := b.caller(pod)(http.MethodGet, b.Path(cluster.Secrets, ""), "")
-	return float64(size) / (1 << 20), mebibytes(pod.Sidecar.PID(), peakResident), mebibytes(pod.Sidecar.PID(), "RssAnon:")
+	return float64(size) / (1 << 20), mebibytes(pod.Sidecar.PID(), peakResident), mebibytes(pod.Sidecar.PID(), anonymous)
 }
 
 // saving adds a row for a cost that the sidecar lowers.

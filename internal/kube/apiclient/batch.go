@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	// batchPeriod is how long a change may wait to be read together with others.
+	batchPeriod = 200 * time.Millisecond
 	// batchBuffer holds a few events, so that a batch takes few system calls.
 	batchBuffer = 128 << 10
 	// batchGap is the silence that ends a batch.
@@ -23,7 +25,7 @@ const (
 // Batched gives a configuration for busy watches. Its connection lets data pile up in the kernel, and
 // reads it once in a period: most of what a lone event costs is waking up for it. Data that comes
 // after a quiet period is read at once.
-func Batched(cluster *rest.Config, period time.Duration) *rest.Config {
+func Batched(cluster *rest.Config) *rest.Config {
 	batched, dial := rest.CopyConfig(cluster), cluster.Dial
 	if dial == nil {
 		dial = (&net.Dialer{Timeout: 30 * time.Second}).DialContext
@@ -33,7 +35,7 @@ func Batched(cluster *rest.Config, period time.Duration) *rest.Config {
 		if err != nil {
 			return nil, err
 		}
-		return bufferedConn{conn, bufio.NewReaderSize(&pacedReader{conn: conn, period: period}, batchBuffer)}, nil
+		return bufferedConn{conn, bufio.NewReaderSize(&pacedReader{conn: conn}, batchBuffer)}, nil
 	}
 	return batched
 }
@@ -47,8 +49,7 @@ func (c bufferedConn) Read(buffer []byte) (int, error) { return c.buffered.Read(
 
 // pacedReader reads until the socket falls silent, and then sleeps out the period.
 type pacedReader struct {
-	conn   net.Conn
-	period time.Duration
+	conn net.Conn
 	// The current batch.
 	began time.Time
 	bytes int
@@ -59,7 +60,7 @@ func (r *pacedReader) Read(buffer []byte) (int, error) {
 	n, err := r.conn.Read(buffer)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		if r.bytes < floodBytes {
-			time.Sleep(r.period - time.Since(r.began))
+			time.Sleep(batchPeriod - time.Since(r.began))
 		}
 		_ = r.conn.SetReadDeadline(time.Time{})
 		n, err = r.conn.Read(buffer)

@@ -13,12 +13,11 @@ import (
 )
 
 func TestOnlyASteadyTrickleIsBatched(t *testing.T) {
-	const period = 200 * time.Millisecond
 	for name, test := range map[string]struct {
 		firstBytes int
 		gap, want  time.Duration
 	}{
-		"soon after other data": {10, 20 * time.Millisecond, period},
+		"soon after other data": {10, 20 * time.Millisecond, batchPeriod},
 		"after a quiet period":  {10, time.Second, time.Second},
 		"in the same burst":     {10, time.Millisecond, time.Millisecond},
 		"after a flood":         {floodBytes, 20 * time.Millisecond, 20 * time.Millisecond},
@@ -34,7 +33,7 @@ func TestOnlyASteadyTrickleIsBatched(t *testing.T) {
 					_ = theirs.Close()
 				}()
 				start := time.Now().Add(time.Second)
-				all, err := io.ReadAll(&pacedReader{conn: ours, period: period})
+				all, err := io.ReadAll(&pacedReader{conn: ours})
 				require.NoError(t, err)
 				assert.True(t, bytes.HasSuffix(all, []byte("event")))
 				assert.Equal(t, test.want, time.Since(start))
