@@ -163,7 +163,8 @@ func (p *plan) add(st step) bool {
 	case pauseScaler:
 		possible = p.scaler == scaledObject
 	case correctDrift:
-		possible = p.tool == helm3 && p.history[len(p.history)-1].replicas != noCount
+		git := p.history[len(p.history)-1] // While syncgov is away, it would be a deploy that replaces kept values.
+		possible = p.tool == helm3 && git.replicas != noCount && (!isAway || !git.keep)
 	case canary:
 		possible = p.kind == manifests.Deployment
 	case review:

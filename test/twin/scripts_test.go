@@ -10,7 +10,7 @@ import (
 	"github.com/syncgov/syncgov/test/manifests"
 )
 
-// scripted are the plans that chance may miss. Each but the last three fails on the release 69ebda8.
+// scripted are the plans that chance may miss. Those up to the certificates fail on the release 69ebda8.
 func scripted(t *testing.T) (plans []*plan) {
 	script := func(name string, tool deployTool, rounds ...[]step) {
 		p := &plan{name: name, tool: tool, kind: manifests.Deployment}
@@ -51,6 +51,12 @@ func scripted(t *testing.T) (plans []*plan) {
 	script("the HPA goes after a crash", helm3, atSeven(hpa), nil, nil, round(release(2, hpa)), nil, round(remove))
 	script("KEDA leaves 0 while syncgov is away", helm4, round(release(1, scaledObject)), round(scaleTo(0)), nil, nil, nil,
 		round(scaleTo(5)), round(release(2, scaledObject)))
+
+	stop, restart := release(2, scaledObject), release(3, hpa)
+	stop.manifest.replicas, restart.manifest.replicas = 0, noCount
+	for _, tool := range []deployTool{kubectl, argoCD, flux, helm4} {
+		script("a 0 is delivered, and leaves the manifest of "+tool.name, tool, atSeven(scaledObject), round(stop), round(step{action: pauseScaler}), round(restart))
+	}
 	return plans
 }
 

@@ -66,6 +66,12 @@ func (o *Ownership) TakenByHelm() bool { return object.Find(o.owns, HelmApplier)
 // from the manifest while syncgov is away would scale the workload to 1.
 func (o *Ownership) Restore(patch *rawjson.Patch) { o.giveTo(o.owned, patch) }
 
+// Share is Restore, but that a server-side applier stays an owner too.
+func (o *Ownership) Share(patch *rawjson.Patch) {
+	appliers := slices.DeleteFunc(slices.Clone(o.owns), func(entry object.ManagedFieldsEntry) bool { return !entry.Applies })
+	o.giveTo(append(appliers, o.owned...), patch)
+}
+
 func (o *Ownership) giveTo(owners []object.ManagedFieldsEntry, patch *rawjson.Patch) {
 	if len(o.entries) == 0 { // The writer has cleared managedFields.
 		return

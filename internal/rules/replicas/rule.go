@@ -100,7 +100,11 @@ func (r *Rule) hold(req *rules.Request, field Field, write Write, ownership *Own
 	// by having no owner.
 	scalersZero := write.Live == 0 && write.Owner.Kind == Manager && len(ownership.owned) == 0
 	if !ownership.GivenUp() && (!ownership.TakenByHelm() || !r.HelmScaleHook || scalersZero) {
-		ownership.Restore(&result.Patch)
+		if write.Wanted == 0 { // Once it is delivered, a 0 without an owner would outlast its removal from the manifest.
+			ownership.Share(&result.Patch)
+		} else {
+			ownership.Restore(&result.Patch)
+		}
 		result.Restored.Claims = []rawjson.Pointer{field.FieldAt}
 	}
 
