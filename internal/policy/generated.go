@@ -28,14 +28,6 @@ const (
 	OriginBackup = "backup"
 )
 
-var generatedKeys = []knownKey{
-	{key: AnnotationGenerated, place: InAnnotations, check: checker(ParseGenerated)},
-	{key: AnnotationNotKept, place: InAnnotations},
-	{key: AnnotationOrigin, place: InAnnotations, written: true},
-	{key: LabelRenewed, place: InLabels, written: true},
-	{key: LabelFollowed, place: InLabels},
-}
-
 // ParseGenerated reads AnnotationGenerated, whose pointers are bound as those of AnnotationKeep are.
 func ParseGenerated(text string) (*mark.Mark, error) {
 	m, err := mark.Parse(text)

@@ -41,7 +41,7 @@ func RecreatedHook(annotations object.StringMap) bool {
 }
 
 func (x *ExtraKinds) whereItWorks(key string, place Place, own, counterpart Metadata) string {
-	reach, roles := reaches[key], x.roles(own.Resource)
+	reach, roles := lookUp(key).reach, x.roles(own.Resource)
 	detail := fmt.Sprintf("it has no effect on this %s; it works on %s", own.Kind, reach.where)
 	switch {
 	case counterpart.At != nil && x.Works(key, counterpart.Resource):
@@ -65,7 +65,7 @@ func (x *ExtraKinds) whereItWorks(key string, place Place, own, counterpart Meta
 // placeInFlux says how to get a key onto what a HelmRelease or a Kustomization deploys.
 func placeInFlux(key string, place Place, resource schema.GroupResource) string {
 	switch {
-	case key == LabelDeadlines || reaches[key].roles == isApplication:
+	case key == LabelDeadlines || lookUp(key).reach.roles == isApplication:
 		return "Flux has its own spec.timeout"
 	case place == InLabels && key != LabelProxy:
 		return "Move it to spec.commonMetadata.labels, or to the Namespace that it deploys to"

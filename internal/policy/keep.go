@@ -20,12 +20,6 @@ const (
 // AnnotationRotations is where the webhook records the values that AnnotationRotate has had.
 const AnnotationRotations = Prefix + "rotations"
 
-var keepKeys = append([]knownKey{
-	{key: AnnotationKeep, place: InAnnotations, check: checker(ParseKeep)},
-	{key: AnnotationRotate, place: InAnnotations},
-	{key: AnnotationRotations, place: InAnnotations, written: true},
-}, generatedKeys...)
-
 // Rotation is an object's value of AnnotationRotate, or "".
 func Rotation(annotations object.StringMap) string { return trim(annotations.Get(AnnotationRotate)) }
 

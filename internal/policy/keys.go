@@ -34,6 +34,10 @@ const (
 	AnnotationRotate         = Prefix + "rotate"
 )
 
+// AnnotationRecord is where the governor keeps what it remembers of a sync. Its format is in
+// docs/annotations.md and must stay readable.
+const AnnotationRecord = Prefix + "record"
+
 // maxShown bounds how much of a user's text an error repeats.
 const maxShown = 64
 

@@ -23,12 +23,6 @@ var OffSpellings = []string{"off", "Off", "OFF", "false"}
 // ModeLabels are the labels that set a mode.
 var ModeLabels = []string{LabelMode, LabelDeadlines, LabelReplicas}
 
-var modeKeys = []knownKey{
-	{key: LabelMode, place: InLabels, check: checker(ParseMode)},
-	{key: LabelDeadlines, place: InLabels, check: checker(ParseMode)},
-	{key: LabelReplicas, place: InLabels, check: checker(ParseMode)},
-}
-
 // ParseMode reads a mode.
 func ParseMode(text string) (Mode, error) {
 	switch mode := Mode(word(text)); mode {

@@ -17,12 +17,6 @@ const defaultCallTimeout = 90 * time.Second
 // MaxWatchSelectorsBytes limits AnnotationWatchSelectors.
 const MaxWatchSelectorsBytes = 4096
 
-var proxyKeys = []knownKey{
-	{key: LabelProxy, place: InLabels, check: checker(ParseProxyLabel)},
-	{key: AnnotationCallTimeout, place: InAnnotations, check: checker(ParseLimit)},
-	{key: AnnotationWatchSelectors, place: InAnnotations, check: checker(ParseWatchSelectors)},
-}
-
 // ParseProxyLabel says whether a value of LabelProxy asks for the sidecar.
 func ParseProxyLabel(text string) (enabled bool, err error) {
 	switch word(text) {

@@ -23,12 +23,6 @@ const (
 	LabelDeferred = Prefix + "hasDeferred"
 )
 
-var replicasKeys = []knownKey{
-	{key: AnnotationScaledBy, place: InAnnotations, check: checker(ParseScaledBy)},
-	{key: AnnotationDeferred, place: InAnnotations, written: true},
-	{key: LabelDeferred, place: InLabels, written: true},
-}
-
 // ParseScaledBy reads the names of field managers, separated by commas or line ends.
 func ParseScaledBy(text string) ([]string, error) {
 	var managers []string

@@ -48,16 +48,6 @@ const (
 // AllSettings lists every Setting.
 var AllSettings = [settingCount]Setting{SyncTimeout, OnSyncTimeout, RetryLimit, RetryBackoff, SupersedeAfter, ProtectHooks}
 
-var syncKeys = func() []knownKey {
-	keys := []knownKey{{key: AnnotationInjected, place: InAnnotations, written: true}}
-	for _, setting := range AllSettings {
-		keys = append(keys, knownKey{key: setting.Key(), place: InAnnotations, check: func(value string) error {
-			return new(Settings).Set(setting, value)
-		}})
-	}
-	return keys
-}()
-
 // Key is the annotation that sets s.
 func (s Setting) Key() string {
 	return [settingCount]string{

@@ -9,11 +9,6 @@ import (
 // AnnotationChurn is where the webhook counts the deploys in a row that changed each key of a Secret.
 const AnnotationChurn = Prefix + "churn"
 
-var stormKeys = []knownKey{
-	{key: LabelStorms, place: InLabels, check: checker(ParseStorms)},
-	{key: AnnotationChurn, place: InAnnotations, written: true},
-}
-
 // Storms says what happens to a reconcile storm on an object.
 type Storms string
 

@@ -37,25 +37,6 @@ func (p Problem) String() string {
 	return key + ": " + p.Detail + "."
 }
 
-// knownKey is a label or an annotation that syncgov reads.
-type knownKey struct {
-	key   string
-	place Place
-	// check is nil where any value will do.
-	check func(value string) error
-	// written is true for a key that syncgov writes, and users should not.
-	written bool
-}
-
-var knownKeys = slices.Concat(modeKeys, stormKeys, keepKeys, syncKeys, recordKeys, replicasKeys, proxyKeys)
-
-func checker[T any](parse func(string) (T, error)) func(string) error {
-	return func(value string) error {
-		_, err := parse(value)
-		return err
-	}
-}
-
 // Validate returns every problem with an object's pairs.
 func Validate(labels, annotations object.StringMap) []Problem {
 	return slices.Concat(problems(InLabels, labels, nil), problems(InAnnotations, annotations, nil))
@@ -89,11 +70,10 @@ func ValidatePair(place Place, pair object.Pair) (problem Problem, bad bool) {
 }
 
 func fault(place Place, pair object.Pair) string {
-	i := slices.IndexFunc(knownKeys, func(known knownKey) bool { return known.key == pair.Key })
-	if i < 0 {
+	known := lookUp(pair.Key)
+	if known.key == "" {
 		return fmt.Sprintf("no such key; did you mean %s? If not, remove it", nearestKey(pair.Key))
 	}
-	known := knownKeys[i]
 	if known.place != place {
 		return fmt.Sprintf("it has no effect under metadata.%s; move it to metadata.%s", place, known.place)
 	}
@@ -121,6 +101,4 @@ func nearestKey(key string) string {
 }
 
 // WrittenBySyncgov is true for a key that holds syncgov's own state, and belongs in no manifest.
-func WrittenBySyncgov(key string) bool {
-	return slices.ContainsFunc(knownKeys, func(known knownKey) bool { return known.written && known.key == key })
-}
+func WrittenBySyncgov(key string) bool { return lookUp(key).written }

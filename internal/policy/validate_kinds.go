@@ -84,42 +84,10 @@ func (x *ExtraKinds) roles(resource schema.GroupResource) role {
 	return roles
 }
 
-// reach is where a key works.
-type reach struct {
-	roles role
-	// where words the roles, and chartValue is the list that adds kinds to them, if one does.
-	where, chartValue string
-}
-
-var reaches = func() map[string]reach {
-	const workloads = "Deployments, StatefulSets and Rollouts"
-	keep := reach{hasKeep, "Secrets, ConfigMaps, APIServices, CronJobs, DaemonSets, " + workloads, "keep.kinds"}
-	sidecar := reach{roles: isPod, where: "Pods and pod templates"}
-	all := map[string]reach{
-		LabelMode:                {roles: ^(groupsApplications | isFlux | isOther), where: "Namespaces, Applications, Secrets, ConfigMaps, Pods, autoscalers, " + workloads},
-		LabelDeadlines:           {roles: isNamespace | isApplication, where: "Applications and their Namespaces"},
-		LabelReplicas:            {isNamespace | isWorkload | isAutoscaler, "Namespaces, autoscalers, " + workloads, "replicas.kinds"},
-		LabelStorms:              {isNamespace | hasStorms, "Namespaces, Applications, Secrets, ConfigMaps, " + workloads, "storms.kinds"},
-		AnnotationScaledBy:       {isWorkload, workloads, "replicas.kinds"},
-		AnnotationKeep:           keep,
-		AnnotationGenerated:      keep,
-		LabelFollowed:            keep,
-		AnnotationNotKept:        {roles: ^role(0)},
-		AnnotationRotate:         keep,
-		LabelProxy:               sidecar,
-		AnnotationCallTimeout:    sidecar,
-		AnnotationWatchSelectors: sidecar,
-	}
-	for _, setting := range AllSettings {
-		all[setting.Key()] = reach{roles: isApplication, where: "Applications"}
-	}
-	return all
-}()
-
 // Works says whether a key does anything on a resource.
 func (x *ExtraKinds) Works(key string, resource schema.GroupResource) bool {
-	reach, limited := reaches[key]
-	return !limited || reach.roles&x.roles(resource) != 0
+	roles := lookUp(key).reach.roles
+	return roles == 0 || roles&x.roles(resource) != 0
 }
 
 // Narrowed is true for the kinds that the chart's selector applies to: Applications and workloads.

@@ -39,7 +39,7 @@ func TestWhereEachKeyWorks(t *testing.T) {
 func TestEveryKeyThatUsersSetHasItsKinds(t *testing.T) {
 	for _, known := range knownKeys {
 		if !known.written {
-			assert.Contains(t, reaches, known.key)
+			assert.NotZero(t, known.reach.roles, known.key)
 		}
 	}
 }
