@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -135,27 +134,19 @@ func (r *Result) inject(c candidate) (injected, note string, err error) {
 	if err == nil && change.Patch.Empty() {
 		return "", owner.String() + ": it has a container " + sidecar.Name + " of its own, and is left as it is.", nil
 	}
+	var patched []byte
 	if err == nil {
-		injected, err = patched(pod.Document.Raw, &change.Patch)
+		patched, err = change.Patch.Apply(pod.Document.Raw)
 	}
 	if err == nil && len(at) > 0 {
 		var replacement rawjson.Patch
-		replacement.Replace(at, injected)
-		injected, err = patched(c.json, &replacement)
+		replacement.Replace(at, string(patched))
+		patched, err = replacement.Apply(c.json)
 	}
 	if err != nil {
 		return "", "", r.failure(c.line, owner.Ref, "the sidecar cannot be injected: "+err.Error())
 	}
-	return injected, strings.Join(append([]string{owner.String() + ": added " + strings.Join(change.Added, ", ") + "."}, change.Caveats...), " "), nil
-}
-
-func patched(original string, patch *rawjson.Patch) (string, error) {
-	decoded, err := jsonpatch.DecodePatch(patch.Bytes())
-	if err != nil {
-		return "", err
-	}
-	result, err := decoded.Apply([]byte(original))
-	return string(result), err
+	return string(patched), strings.Join(append([]string{owner.String() + ": added " + strings.Join(change.Added, ", ") + "."}, change.Caveats...), " "), nil
 }
 
 // getsToken says whether the API server would mount a token, as far as the input tells.

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"time"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
@@ -37,7 +35,7 @@ func MarkFailed(storage *object.Object, now time.Time) ([]byte, error) {
 	var inPayload, inStorage rawjson.Patch
 	inPayload.Add(rawjson.Pointer{"info", "status"}, failed)
 	inPayload.Add(rawjson.Pointer{"info", "description"}, rawjson.Quote("Marked failed by syncgov unlock; it was left "+release.Status()))
-	payload, err := applyPatch(release.document.Raw, &inPayload)
+	payload, err := inPayload.Apply(release.document.Raw)
 	if err != nil {
 		return nil, ErrUnreadable
 	}
@@ -48,15 +46,7 @@ func MarkFailed(storage *object.Object, now time.Time) ([]byte, error) {
 	inStorage.Add(rawjson.Pointer{"data", "release"}, rawjson.Quote(packed))
 	inStorage.Add(object.LabelsAt.Child("status"), failed)
 	inStorage.Add(object.LabelsAt.Child("modifiedAt"), rawjson.Quote(strconv.FormatInt(now.Unix(), 10)))
-	return applyPatch(storage.Document.Raw, &inStorage)
-}
-
-func applyPatch(document string, patch *rawjson.Patch) ([]byte, error) {
-	decoded, err := jsonpatch.DecodePatch(patch.Bytes())
-	if err != nil {
-		return nil, err
-	}
-	return decoded.Apply([]byte(document))
+	return inStorage.Apply(storage.Document.Raw)
 }
 
 // pack is the reverse of Unpack. It compresses as hard as Helm, or a large release might no longer fit.

@@ -3,7 +3,6 @@ package keep
 import (
 	"slices"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/syncgov/syncgov/internal/object"
@@ -22,11 +21,7 @@ func breaksPod(pointers []rawjson.Pointer, before, after *object.Object) bool {
 	}
 	var patch rawjson.Patch
 	restore(&patch, pointers, before, after)
-	decoded, err := jsonpatch.DecodePatch(patch.Bytes())
-	if err != nil {
-		return true
-	}
-	restored, err := decoded.Apply([]byte(after.Document.Raw))
+	restored, err := patch.Apply(after.Document.Raw)
 	return err != nil || !consistent(rawjson.Member(rawjson.Parse(restored), "spec"))
 }
 
