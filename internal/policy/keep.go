@@ -23,6 +23,12 @@ const AnnotationRotations = Prefix + "rotations"
 // Rotation is an object's value of AnnotationRotate, or "".
 func Rotation(annotations object.StringMap) string { return trim(annotations.Get(AnnotationRotate)) }
 
+// Kept is what an object's AnnotationKeep names. An invalid one keeps nothing.
+func Kept(annotations object.StringMap) []rawjson.Pointer {
+	pointers, _ := ParseKeep(annotations.Get(AnnotationKeep))
+	return pointers
+}
+
 // ParseKeep reads the JSON Pointers of AnnotationKeep, separated by commas or white space.
 // A pointer that another one covers is dropped.
 func ParseKeep(text string) ([]rawjson.Pointer, error) {

@@ -109,9 +109,8 @@ func (v *generated) otherCure() string {
 
 func (c changed) adviseKeep(keepable []*generated, coverage *policy.Coverage) Finding {
 	own, _ := c.metadata(&coverage.ExtraKinds)
-	listed, _ := policy.ParseKeep(own.Annotations.Get(policy.AnnotationKeep)) // An invalid one keeps nothing.
 	finding := describe(keepable)
-	if finding.Keep = keepValue(listed, keepable); finding.Keep == "" {
+	if finding.Keep = keepValue(policy.Kept(own.Annotations), keepable); finding.Keep == "" {
 		finding.Message += " That is more than syncgov.io/keep can name. Are both renders of the same chart and values?"
 		return finding
 	}

@@ -54,7 +54,7 @@ func keepingOf(m manifest, kinds *policy.ExtraKinds) keeping {
 	case policy.RecreatedHook(own.Annotations):
 		k.obstacle = hookObstacle
 	case kinds.Works(policy.AnnotationKeep, own.Resource):
-		k.pointers, _ = policy.ParseKeep(own.Annotations.Get(policy.AnnotationKeep)) // An invalid one keeps nothing.
+		k.pointers = policy.Kept(own.Annotations)
 	}
 	return k
 }

@@ -78,7 +78,7 @@ func (e *examination) drift(ctx context.Context, r *release, storedIn apiclient.
 			fields = append(fields, rendered.String()+", which is missing")
 			continue
 		}
-		listed, _ := policy.ParseKeep(live.Annotations.Get(policy.AnnotationKeep)) // An invalid one keeps nothing.
+		listed := policy.Kept(live.Annotations)
 		for _, at := range driftOf(&rendered, &live) {
 			fields, kept = append(fields, at.String()+" of "+rendered.String()), kept || slices.ContainsFunc(listed, at.Within)
 		}

@@ -50,8 +50,7 @@ func (e *examination) listHolders(ctx context.Context) (holders []*holder, revis
 				key := o.Namespace + "/" + revision.Release
 				revisions[key] = append(revisions[key], &holder{Object: *o, storedIn: storedIn})
 			} else if kind == "Secret" || strings.Contains(o.Document.Raw, policy.Prefix) {
-				kept, _ := policy.ParseKeep(o.Annotations.Get(policy.AnnotationKeep)) // An invalid one keeps nothing.
-				holders = append(holders, &holder{Object: *o, storedIn: storedIn, kept: kept})
+				holders = append(holders, &holder{Object: *o, storedIn: storedIn, kept: policy.Kept(o.Annotations)})
 			}
 		})
 	}

@@ -149,8 +149,7 @@ func (s *subject) keep() *Keep {
 		return nil
 	}
 	keep := &Keep{Pointers: []string{}, Hook: policy.RecreatedHook(s.Annotations)}
-	pointers, _ := policy.ParseKeep(s.Annotations.Get(policy.AnnotationKeep)) // An invalid value is among the problems.
-	for _, pointer := range pointers {
+	for _, pointer := range policy.Kept(s.Annotations) {
 		if keep.Pointers = append(keep.Pointers, pointer.String()); !pointer.In(s.Document).Exists() {
 			keep.Missing = append(keep.Missing, pointer.String())
 		}

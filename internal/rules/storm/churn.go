@@ -70,7 +70,7 @@ func (r *Rule) CountChanges(req *rules.Request) (result rules.Result) {
 	if req.After.Kind != "Secret" || !req.IsUpdate() || settingOf(req) == policy.StormsOff || !req.ByDeployTool() {
 		return result
 	}
-	kept, _ := policy.ParseKeep(req.After.Annotations.Get(policy.AnnotationKeep)) // Without a valid one, nothing is kept.
+	kept := policy.Kept(req.After.Annotations)
 	stored := req.Before.Annotations.Get(policy.AnnotationChurn)
 	counts := r.count(req, readChurn(&req.Before), kept)
 
