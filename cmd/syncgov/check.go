@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -30,9 +31,7 @@ func newCheck() *cobra.Command {
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		planned, err := readValues(*valuesFiles)
-		if err == nil && planned == nil {
-			planned, err = config.Parse(nil)
-		}
+		coverage := cmp.Or(planned, config.Defaults()).Coverage()
 		var result check.Result
 		switch {
 		case err != nil:
@@ -40,11 +39,11 @@ func newCheck() *cobra.Command {
 		case *compare && len(paths) != 2:
 			return errors.New("--compare takes two renders of one chart: syncgov check --compare A B")
 		case *compare:
-			result, err = check.Compare(paths[0], paths[1], cmd.InOrStdin(), planned.Coverage())
+			result, err = check.Compare(paths[0], paths[1], cmd.InOrStdin(), coverage)
 		case len(paths) == 0:
 			return errors.New("name a file, a folder, or - for standard input")
 		default:
-			result, err = check.Paths(paths, cmd.InOrStdin(), planned.Coverage())
+			result, err = check.Paths(paths, cmd.InOrStdin(), coverage)
 		}
 		if result.Files == 0 {
 			return err

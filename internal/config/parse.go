@@ -26,6 +26,9 @@ const (
 // Parse reads a configuration file. Its error names every wrong field.
 func Parse(data []byte) (*Config, error) { return parse(data, func(string) bool { return false }) }
 
+// Defaults is the configuration of an empty file.
+func Defaults() *Config { return read(new(reader).open("", rawjson.Value{})) }
+
 // ParseInstalled passes over unknown keys, so that an older CLI can read a newer install.
 func ParseInstalled(data []byte) (*Config, error) {
 	return parse(data, func(string) bool { return true })

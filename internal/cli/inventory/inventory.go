@@ -37,25 +37,18 @@ const namespacesUnread = "You may not list namespaces, so their mode labels are 
 
 // Connect returns a client with the default bounds, but for kubectl's --request-timeout.
 func Connect(cluster *rest.Config) (*apiclient.Client, error) {
-	defaults, err := config.Parse(nil)
-	if err != nil {
-		return nil, err
-	}
-	defaults.API.Timeout = cmp.Or(cluster.Timeout, defaults.API.Timeout)
-	return apiclient.New(cluster, defaults.API)
+	bounds := config.Defaults().API
+	bounds.Timeout = cmp.Or(cluster.Timeout, bounds.Timeout)
+	return apiclient.New(cluster, bounds)
 }
 
 // Open finds the install. A non-nil planned configuration takes the place of its own.
 func Open(ctx context.Context, cluster *rest.Config, planned *config.Config) (*Inventory, error) {
-	defaults, err := config.Parse(nil)
-	if err != nil {
-		return nil, err
-	}
 	client, err := Connect(cluster)
 	if err != nil {
 		return nil, err
 	}
-	s := &Inventory{Client: client, Config: defaults, cluster: cluster, namespaces: map[string]object.StringMap{}}
+	s := &Inventory{Client: client, Config: config.Defaults(), cluster: cluster, namespaces: map[string]object.StringMap{}}
 	if err := s.findInstall(ctx); err != nil {
 		return nil, err
 	}
