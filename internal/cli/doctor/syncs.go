@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/syncgov/syncgov/internal/cli/inventory"
 	"github.com/syncgov/syncgov/internal/cli/status"
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
@@ -22,7 +20,7 @@ import (
 
 // application adds what only doctor reads of an Application.
 type application struct {
-	inventory.Application
+	*inventory.Application
 	history           []argocd.PastSync
 	outOfSharedMemory bool
 	// foreign is true for one that this Argo CD does not take. It must not steer the advice about Argo CD.
@@ -33,7 +31,7 @@ func (e *examination) checkSyncs(ctx context.Context) ([]Finding, error) {
 	_, err := e.Client.List(ctx, apiclient.Applications.In(e.namespace), func(o *object.Object) {
 		e.apps = append(e.apps, application{Application: e.Application(o), history: argocd.History(o), outOfSharedMemory: argocd.RanOutOfSharedMemory(o)})
 	})
-	if e.NotServed(schema.GroupVersionResource(apiclient.Applications).GroupResource(), err) {
+	if e.LacksArgoCD(err) {
 		return []Finding{{Level: Info, Message: "This cluster has no Argo CD Applications, so no sync was looked at, and none has a time limit from here."}}, nil
 	}
 	if e.appsErr = err; err != nil {
@@ -46,7 +44,7 @@ func (e *examination) checkSyncs(ctx context.Context) ([]Finding, error) {
 	var examined []status.Application
 	home := e.findArgoCD(ctx).settings.Namespace
 	for i := range e.apps {
-		app := &e.apps[i].Application
+		app := e.apps[i].Application
 		e.apps[i].foreign = home != "" && app.Namespace != home && reader.Unmanaged(ctx, app)
 		if app.Policy.Mode != policy.Off {
 			examined = append(examined, reader.Describe(ctx, app, e.now))

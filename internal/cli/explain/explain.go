@@ -73,8 +73,8 @@ func Explain(ctx context.Context, cluster *inventory.Inventory, query Query, now
 	if kind.Resource == apiclient.Applications {
 		app := cluster.Application(&s.Object)
 		reader := status.NewReader(cluster)
-		x.Deadlines = &Deadlines{Mode: Mode{app.Policy.Mode, app.Policy.ModeOrigin}, Sync: reader.Describe(ctx, &app, now)}
-		reader.ReadAwaited(ctx, &app, &x.Deadlines.Sync)
+		x.Deadlines = &Deadlines{Mode: Mode{app.Policy.Mode, app.Policy.ModeOrigin}, Sync: reader.Describe(ctx, app, now)}
+		reader.ReadAwaited(ctx, app, &x.Deadlines.Sync)
 	}
 	x.Keep, x.Storms, x.Flux = s.keep(), s.storms(), s.flux(ctx)
 

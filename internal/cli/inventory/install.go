@@ -8,6 +8,7 @@ import (
 
 	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
+	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
@@ -40,11 +41,14 @@ var anchors = []anchor{
 	{apiclient.ClusterRoleBindings, "subjects.0.namespace"},
 }
 
-// Sources are what to watch, to learn that the install has come, changed or gone.
+// Sources are what to watch, to learn that the install has come, changed or gone, or that the mode of a
+// namespace has changed.
 func (s *Inventory) Sources() []apiclient.Target {
 	return []apiclient.Target{
 		{Resource: apiclient.MutatingWebhooks, Labels: chartLabels},
 		{Resource: apiclient.ConfigMaps, Namespace: s.Config.Install.Namespace, Labels: configLabels},
+		{Resource: apiclient.Namespaces, Labels: policy.LabelMode},
+		{Resource: apiclient.Namespaces, Labels: policy.LabelDeadlines},
 	}
 }
 

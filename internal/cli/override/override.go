@@ -101,7 +101,7 @@ func (c Command) run(ctx context.Context, verb string, decide func(*inventory.Ap
 			return fmt.Errorf("reading Application %s: %w", key, err)
 		}
 		app := c.Cluster.Application(&found)
-		if done, err = decide(&app, user); err != nil {
+		if done, err = decide(app, user); err != nil {
 			return fmt.Errorf("there is nothing to %s in Application %s: %w", verb, key, err)
 		}
 		if meant = cmp.Or(meant, app.Operation.StartedAt); !meant.Equal(app.Operation.StartedAt) {

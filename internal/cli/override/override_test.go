@@ -44,7 +44,7 @@ func given(t *testing.T, values string, age time.Duration, changes ...string) (*
 }
 
 func (c Command) stored(server *apitest.Server) *inventory.Application {
-	return new(c.Cluster.Application(new(server.Get(shop))))
+	return c.Cluster.Application(new(server.Get(shop)))
 }
 
 func TestExtend(t *testing.T) {

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/syncgov/syncgov/internal/cli/inventory"
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/gitops/flux"
@@ -83,14 +81,10 @@ func (r *Report) argoAllClear() string {
 func (q Query) Read(ctx context.Context, cluster *inventory.Inventory, now time.Time) (Report, error) {
 	// Before the list, which can take longer than a Lease lasts.
 	enforcement := ReadEnforcement(ctx, cluster, now)
-	listed, err := cluster.Applications(ctx, q.Target)
-	noArgoCD := lacksCRD(cluster, err)
+	apps, err := cluster.Applications(ctx, q.Target)
+	noArgoCD := cluster.LacksArgoCD(err)
 	if err != nil && !noArgoCD {
 		return Report{}, err
-	}
-	apps := make([]*inventory.Application, len(listed))
-	for i := range listed {
-		apps[i] = &listed[i]
 	}
 	report := q.report(ctx, NewReader(cluster), apps, enforcement, now)
 	report.NoArgoCD = noArgoCD
@@ -152,8 +146,4 @@ func (q Query) checkName(report *Report) error {
 	default:
 		return fmt.Errorf("%d namespaces have an Application %q; write it as %s", report.Total, name, report.Applications[0].key())
 	}
-}
-
-func lacksCRD(cluster *inventory.Inventory, listErr error) bool {
-	return cluster.NotServed(schema.GroupVersionResource(apiclient.Applications).GroupResource(), listErr)
 }

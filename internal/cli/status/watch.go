@@ -15,7 +15,6 @@ import (
 	"github.com/syncgov/syncgov/internal/cli/inventory"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/kube/informer"
-	"github.com/syncgov/syncgov/internal/object"
 )
 
 // lookEvery is how often the copies in memory are judged again. That calls nobody.
@@ -55,30 +54,27 @@ func (w *Watch) Run(ctx context.Context) error {
 // follow returns nil once the inventory is out of date.
 func (w *Watch) follow(ctx context.Context, cluster *inventory.Inventory) error {
 	err := tryWatch(ctx, cluster.Client, w.Target)
-	noArgoCD := lacksCRD(cluster, err)
+	noArgoCD := cluster.LacksArgoCD(err)
 	if err != nil && !noArgoCD {
 		return err
 	}
-	var running sync.WaitGroup
-	defer running.Wait()
 	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-
-	apps := informer.New(cluster.Client, informer.Options[inventory.Application]{
-		Target: w.Target,
-		Decode: func(o *object.Object) *inventory.Application { return new(cluster.Application(o)) },
-	})
-	if !noArgoCD {
-		running.Go(func() { apps.Run(ctx) })
-	}
+	apps := informer.New(cluster.Client, informer.Options[inventory.Application]{Target: w.Target, Decode: cluster.Application})
 	leases := informer.New(cluster.Client, informer.Options[lease]{Target: leaseOf(cluster), Decode: decodeLease})
+	needed := watchSettings(ctx, cluster, stop)
+	if !noArgoCD {
+		needed = append(needed, apps)
+	}
 	leaseErr := tryWatch(ctx, cluster.Client, leaseOf(cluster))
 	if leaseErr == nil {
-		running.Go(func() { leases.Run(ctx) })
+		needed = append(needed, leases)
 	}
+
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
 	fluxObjects := watchFlux(ctx, cluster, w.readFlux(ctx, cluster), &running)
-	settings := newSettingsWatch(ctx, cluster, stop)
-	running.Go(func() { settings.run(ctx) })
+	running.Go(func() { needed.Run(ctx) })
 
 	ticker := w.Clock.NewTicker(lookEvery)
 	defer ticker.Stop()
@@ -87,7 +83,7 @@ func (w *Watch) follow(ctx context.Context, cluster *inventory.Inventory) error 
 		if w.Clock.Since(readAt) >= readEvery {
 			reader, readAt = NewReader(cluster), w.Clock.Now()
 		}
-		if (noArgoCD || apps.HasSynced()) && settings.hasSynced() && (leaseErr != nil || leases.HasSynced()) {
+		if needed.HasSynced() {
 			unreadable, now := leaseErr, w.Clock.Now()
 			if !noArgoCD && !apps.Current() || leaseErr == nil && !leases.Current() {
 				unreadable = errDisconnected
