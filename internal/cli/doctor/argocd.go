@@ -56,8 +56,8 @@ func (e *examination) findArgoCD(ctx context.Context) *argoCD {
 
 // readArgoCD looks for argocd-cm where the chart says, and then anywhere.
 func (e *examination) readArgoCD(ctx context.Context, argo *argoCD) (err error) {
-	argo.settings, err = e.Client.Get(ctx, apiclient.ConfigMaps.Named(e.Config.ArgoCD.Namespace, argocd.SettingsName))
-	if err != nil && unlessMissing(err) == nil {
+	argo.settings, err = e.Lookup(ctx, apiclient.ConfigMaps.Named(e.Config.ArgoCD.Namespace, argocd.SettingsName))
+	if err == nil && !argo.settings.Exists() {
 		err = e.findStraySettings(ctx, argo)
 	}
 	namespace := cmp.Or(argo.settings.Namespace, e.Config.ArgoCD.Namespace)
@@ -77,8 +77,8 @@ func (e *examination) readArgoCD(ctx context.Context, argo *argoCD) (err error) 
 			return err
 		}
 	}
-	argo.parameters, err = e.Client.Get(ctx, apiclient.ConfigMaps.Named(namespace, argocd.ParametersName))
-	return unlessMissing(err)
+	argo.parameters, err = e.Lookup(ctx, apiclient.ConfigMaps.Named(namespace, argocd.ParametersName))
+	return err
 }
 
 // misplaced finds chart values that do not lead to Argo CD. What acts on its controller fails without them.

@@ -30,8 +30,8 @@ func (e *examination) missingDiffEntries(ctx context.Context, argo *argoCD) ([]F
 		}
 		if key, tracked := argocd.Tracker(&workload.Object); tracked && argo.settings.Exists() {
 			if apps[key] == nil {
-				found, err := e.Client.Get(ctx, apiclient.Applications.Named(cmp.Or(key.Namespace, argo.settings.Namespace), key.Name))
-				if unlessMissing(err) != nil {
+				found, err := e.Lookup(ctx, apiclient.Applications.Named(cmp.Or(key.Namespace, argo.settings.Namespace), key.Name))
+				if err != nil {
 					return nil, err
 				}
 				apps[key] = &found

@@ -135,14 +135,6 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// unlessMissing is for kinds whose CRD may not be installed.
-func unlessMissing(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
-}
-
 // Print writes findings for people.
 func Print(to io.Writer, findings []Finding) error {
 	const maxLine = 2000

@@ -71,10 +71,10 @@ func (e *examination) drift(ctx context.Context, r *release, storedIn apiclient.
 		if target.Resource.Version = path.Base(rendered.APIVersion); kind.Namespaced {
 			target.Namespace = cmp.Or(rendered.Namespace, r.Namespace)
 		}
-		live, err := e.Client.Get(ctx, target)
-		if unlessMissing(err) != nil {
+		live, err := e.Lookup(ctx, target)
+		if err != nil {
 			return nil, false, err
-		} else if err != nil {
+		} else if !live.Exists() {
 			fields = append(fields, rendered.String()+", which is missing")
 			continue
 		}

@@ -20,11 +20,11 @@ import (
 const keepIsClean = "No kept certificate is near its end, and no Secret is seen to change with each deploy. " +
 	"Except in Helm's own releases, that shows only under the label " + policy.LabelStorms + "."
 
-// holder is a Secret or a ConfigMap. Its values are read only where they matter.
+// holder is a Secret or a ConfigMap. Its values are read from target only where they matter.
 type holder struct {
 	object.Object
-	storedIn apiclient.Resource
-	kept     []rawjson.Pointer
+	target apiclient.Target
+	kept   []rawjson.Pointer
 }
 
 // checkKeep looks at generated values: those that are kept, and those that should be.
@@ -46,22 +46,17 @@ func (e *examination) listHolders(ctx context.Context) (holders []*holder, revis
 	revisions = map[string][]*holder{}
 	list := func(storedIn apiclient.Resource, kind string) error {
 		return e.Client.ListMetadata(ctx, storedIn.In(e.namespace), kind, func(o *object.Object) {
+			target := storedIn.Named(o.Namespace, o.Name)
 			if revision, isRelease := helm.RevisionOf(o); isRelease {
 				key := o.Namespace + "/" + revision.Release
-				revisions[key] = append(revisions[key], &holder{Object: *o, storedIn: storedIn})
+				revisions[key] = append(revisions[key], &holder{Object: *o, target: target})
 			} else if kind == "Secret" || strings.Contains(o.Document.Raw, policy.Prefix) {
-				holders = append(holders, &holder{Object: *o, storedIn: storedIn, kept: policy.Kept(o.Annotations)})
+				holders = append(holders, &holder{Object: *o, target: target, kept: policy.Kept(o.Annotations)})
 			}
 		})
 	}
 	err = cmp.Or(list(apiclient.Secrets, "Secret"), list(apiclient.ConfigMaps, "ConfigMap"))
 	return holders, revisions, err
-}
-
-// read gets the whole object, or the zero Object if it has gone since.
-func (e *examination) read(ctx context.Context, h *holder) (object.Object, error) {
-	whole, err := e.Client.Get(ctx, h.storedIn.Named(h.Namespace, h.Name))
-	return whole, unlessMissing(err)
 }
 
 // inParallel calls a function for each item, and joins what they return in their order.

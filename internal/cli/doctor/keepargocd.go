@@ -128,8 +128,8 @@ func (e *examination) applicationsThatKeep(ctx context.Context, argo *renderer, 
 		key := types.NamespacedName{Namespace: cmp.Or(by.namespace, argo.settings.Namespace), Name: by.name}
 		app, seen := apps[key]
 		if !seen {
-			found, err := e.Client.Get(ctx, apiclient.Applications.Named(key.Namespace, key.Name))
-			if unlessMissing(err) != nil {
+			found, err := e.Lookup(ctx, apiclient.Applications.Named(key.Namespace, key.Name))
+			if err != nil {
 				return findings, outOfSync, err
 			}
 			app, apps[key] = &found, &found

@@ -51,7 +51,7 @@ func (e *examination) webhookCAs(ctx context.Context) (found []webhookCA, err er
 
 // certificatesIn finds those among some of an object's values.
 func (e *examination) certificatesIn(ctx context.Context, h *holder, pointers []rawjson.Pointer) (found []certificate, err error) {
-	whole, err := e.read(ctx, h)
+	whole, err := e.Lookup(ctx, h.target)
 	for _, field := range []string{"data", "binaryData"} {
 		for key, value := range rawjson.Member(whole.Document, field).All() {
 			if at := (rawjson.Pointer{field, rawjson.Text(key)}); slices.ContainsFunc(pointers, at.Within) {

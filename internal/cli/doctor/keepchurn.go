@@ -94,7 +94,7 @@ func (e *examination) churnInHistory(ctx context.Context, revisions, secrets []*
 	var suspects []churn
 	var later helm.Release
 	for i, revision := range revisions {
-		storage, err := e.read(ctx, revision)
+		storage, err := e.Lookup(ctx, revision.target)
 		earlier, unreadable := helm.Unpack(&storage)
 		if err != nil || unreadable != nil || i > 0 && later.IsRollback() {
 			return nil, err

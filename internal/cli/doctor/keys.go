@@ -69,7 +69,7 @@ func (e *examination) checkKeys(ctx context.Context) (findings []Finding, err er
 		findings, e.optedOut = append(findings, scan.problems...), append(e.optedOut, scan.optedOut...)
 		if apierrors.IsForbidden(scan.err) {
 			forbidden = append(forbidden, kinds[i].Resource.String())
-		} else if scan.err != nil {
+		} else if scan.err != nil && !apierrors.IsNotFound(scan.err) {
 			failures = append(failures, Finding{Level: Skipped, Message: fmt.Sprintf("Cannot list %s: %v", kinds[i].Resource, scan.err)})
 		}
 	}
@@ -90,18 +90,16 @@ func (e *examination) scanKeys(ctx context.Context, kind inventory.Kind) (scan k
 			e.judgeKeys(&scan, kind, o)
 		}
 	}
-	var err error
 	switch _, template := policy.MetadataPlaces(kind.GroupResource(), kind.Kind); {
 	case kind.Resource == apiclient.Namespaces && e.namespace != "":
 		var namespace object.Object
-		namespace, err = e.Client.Get(ctx, kind.Resource.Named("", e.namespace))
+		namespace, scan.err = e.Client.Get(ctx, kind.Resource.Named("", e.namespace))
 		each(&namespace)
 	case template.At != nil:
-		_, err = e.Client.List(ctx, kind.Resource.In(e.namespace), each)
+		_, scan.err = e.Client.List(ctx, kind.Resource.In(e.namespace), each)
 	default:
-		err = e.Client.ListMetadata(ctx, kind.Resource.In(e.namespace), kind.Kind, each)
+		scan.err = e.Client.ListMetadata(ctx, kind.Resource.In(e.namespace), kind.Kind, each)
 	}
-	scan.err = unlessMissing(err)
 	return scan
 }
 

@@ -55,8 +55,8 @@ func (e *examination) checkValidation(ctx context.Context) ([]Finding, error) {
 	if e.Running().Config.Mode == policy.Off {
 		return nil, nil
 	}
-	registered, err := e.Client.Get(ctx, apiclient.ValidatingWebhooks.Named("", e.Config.Install.Name))
-	if unlessMissing(err) != nil || registered.Document.Get("webhooks.0.clientConfig.caBundle").Exists() {
+	registered, err := e.Lookup(ctx, apiclient.ValidatingWebhooks.Named("", e.Config.Install.Name))
+	if err != nil || registered.Document.Get("webhooks.0.clientConfig.caBundle").Exists() {
 		return nil, err
 	}
 	return []Finding{{

@@ -119,9 +119,6 @@ func (s *Inventory) configFile(ctx context.Context, named bool) (rawjson.Value, 
 	if !named {
 		target.Name, target.Labels, at = "", configLabels, rawjson.Pointer{"items", "0"}.Child(at...)
 	}
-	found, err := s.Client.Get(ctx, target)
-	if apierrors.IsNotFound(err) {
-		err = nil
-	}
+	found, err := s.Lookup(ctx, target)
 	return at.In(found.Document), err
 }

@@ -76,6 +76,15 @@ func (s *Inventory) ReadNamespace(ctx context.Context, name string) {
 	}
 }
 
+// Lookup gets an object, or the zero Object if there is none.
+func (s *Inventory) Lookup(ctx context.Context, target apiclient.Target) (object.Object, error) {
+	found, err := s.Client.Get(ctx, target)
+	if apierrors.IsNotFound(err) {
+		return found, nil
+	}
+	return found, err
+}
+
 // Running is the inventory as the install sees it, whatever values are planned. It is nil unless one was found.
 func (s *Inventory) Running() *Inventory {
 	if s.Presence != Installed {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
@@ -46,12 +45,9 @@ func (s *Inventory) WorkloadKind(ctx context.Context, resource schema.GroupResou
 	if kind, builtin := replicas.WithoutCRD(resource); builtin {
 		return kind, true, nil
 	}
-	crd, err := s.Client.Get(ctx, apiclient.CRDs.Named("", resource.String()))
+	crd, err := s.Lookup(ctx, apiclient.CRDs.Named("", resource.String()))
 	if versions := replicas.DecodeCRD(&crd); len(versions) > 0 {
 		return versions[0], true, nil
-	}
-	if apierrors.IsNotFound(err) {
-		err = nil
 	}
 	return replicas.Workload{}, false, err
 }

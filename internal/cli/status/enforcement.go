@@ -69,15 +69,11 @@ func leaseOf(cluster *inventory.Inventory) apiclient.Target {
 
 // ReadEnforcement looks for a leader.
 func ReadEnforcement(ctx context.Context, cluster *inventory.Inventory, now time.Time) Enforcement {
-	found, err := cluster.Client.Get(ctx, leaseOf(cluster))
-	switch {
-	case err == nil:
-		return judgeEnforcement(cluster, decodeLease(&found), nil, now)
-	case apierrors.IsNotFound(err):
-		return judgeEnforcement(cluster, nil, nil, now)
-	default:
+	found, err := cluster.Lookup(ctx, leaseOf(cluster))
+	if !found.Exists() {
 		return judgeEnforcement(cluster, nil, err, now)
 	}
+	return judgeEnforcement(cluster, decodeLease(&found), nil, now)
 }
 
 // judgeEnforcement takes a nil lease for one that is missing, or that an error kept from being read.
