@@ -21,6 +21,7 @@ import (
 // release is the stored revisions of one release.
 type release struct {
 	types.NamespacedName
+	storedIn apiclient.Resource
 	// recent are those of the last hour that could be read, oldest first, and stored counts all.
 	recent []storm.Revision
 	stored int
@@ -46,7 +47,7 @@ func (e *examination) checkReleases(ctx context.Context, storedIn apiclient.Reso
 			labels.Release, labels.Status = strings.Clone(labels.Release), object.Intern(labels.Status)
 			key := types.NamespacedName{Namespace: object.Intern(storage.Namespace), Name: labels.Release}
 			if releases[key.String()] == nil {
-				releases[key.String()] = &release{NamespacedName: key}
+				releases[key.String()] = &release{NamespacedName: key, storedIn: storedIn}
 			}
 			releases[key.String()].add(storage, labels, e.now)
 		}
@@ -58,7 +59,7 @@ func (e *examination) checkReleases(ctx context.Context, storedIn apiclient.Reso
 		slices.SortFunc(r.recent, func(a, b storm.Revision) int { return cmp.Compare(a.Number, b.Number) })
 		finding := r.unfinished(e.now)
 		if finding.Message == "" {
-			finding = e.looping(ctx, r, storedIn)
+			finding = e.looping(ctx, r)
 		}
 		if finding.Message != "" {
 			finding.Object = r.Namespace + "/Release/" + r.Name

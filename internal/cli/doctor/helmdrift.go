@@ -13,17 +13,16 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/syncgov/syncgov/internal/gitops/helm"
-	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
 // driftLoop names what a tool that corrects drift by rollback keeps finding.
-func (e *examination) driftLoop(ctx context.Context, r *release, storedIn apiclient.Resource, evidence string) Finding {
+func (e *examination) driftLoop(ctx context.Context, r *release, evidence string) Finding {
 	const ignoreIt = "tell the tool that rolls back to ignore the field (in Fleet, diff.comparePatches)."
 	finding := Finding{Level: Warning, Message: evidence, Fix: "Put the live value into the chart and upgrade, or change the live object to match, or " + ignoreIt}
-	fields, kept, err := e.drift(ctx, r, storedIn)
+	fields, kept, err := e.drift(ctx, r)
 	switch {
 	case err != nil:
 		finding.Message += fmt.Sprintf(" A live object may differ from the manifest in a way that a rollback cannot undo. Comparing them failed: %v.", err)
@@ -52,8 +51,8 @@ func (r *release) hasRested(now time.Time, window time.Duration) bool {
 }
 
 // drift lists the fields in which live objects differ from the last revision, and says whether keep names one.
-func (e *examination) drift(ctx context.Context, r *release, storedIn apiclient.Resource) (fields []string, kept bool, err error) {
-	storage, err := e.Client.Get(ctx, storedIn.Named(r.Namespace, r.storage.Name))
+func (e *examination) drift(ctx context.Context, r *release) (fields []string, kept bool, err error) {
+	storage, err := e.Client.Get(ctx, r.storedIn.Named(r.Namespace, r.storage.Name))
 	if err != nil {
 		return nil, false, err
 	}

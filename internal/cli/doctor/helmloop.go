@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules/storm"
 )
@@ -26,14 +25,14 @@ var deeds = map[storm.Loop]string{
 	storm.DriftLoop:     "from one rollback after another",
 }
 
-func (e *examination) looping(ctx context.Context, r *release, storedIn apiclient.Resource) Finding {
+func (e *examination) looping(ctx context.Context, r *release) Finding {
 	loop, evidence := r.loop(e.Config.Storms.HelmRepeats, e.Config.Storms.Window)
 	finding := Finding{Level: Warning, Message: evidence}
 	switch loop {
 	case storm.NoLoop:
 		return Finding{}
 	case storm.DriftLoop:
-		return e.driftLoop(ctx, r, storedIn, evidence)
+		return e.driftLoop(ctx, r, evidence)
 	case storm.RollbackLoop:
 		finding.Message += fmt.Sprintf(" Correct what makes it fail, which helm history %s -n %s shows.", r.Name, r.Namespace)
 	default:

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/syncgov/syncgov/internal/config"
+	"github.com/syncgov/syncgov/internal/policy"
 )
 
 // checkImage finds an install that runs under the chart's default image name.
@@ -14,7 +14,7 @@ func (e *examination) checkImage(context.Context) ([]Finding, error) {
 	if running == nil || running.Config.Proxy.Image == "" {
 		return nil, nil
 	}
-	repository, _, _ := strings.Cut(config.DefaultImage, ":")
+	const repository = policy.DefaultRepository
 	image := running.Config.Sidecars().Image
 	finding := Finding{Fix: "Run make push IMAGE=REGISTRY/syncgov, and helm upgrade with --set image.repository=REGISTRY/syncgov."}
 	switch name, _, _ := strings.Cut(image.Name, ":"); {

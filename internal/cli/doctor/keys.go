@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/syncgov/syncgov/internal/cli/inventory"
@@ -47,19 +46,12 @@ func (e *examination) checkKeys(ctx context.Context) (findings []Finding, err er
 	if e.keysUnread = err != nil; err != nil {
 		return nil, err
 	}
-	scans := make([]keyScan, len(kinds))
-	var lists errgroup.Group
-	lists.SetLimit(listsAtOnce)
-	for i, kind := range kinds {
+	kinds = slices.DeleteFunc(slices.Clone(kinds), func(kind inventory.Kind) bool {
 		inScope := e.namespace == "" || kind.Namespaced || kind.Resource == apiclient.Namespaces
-		if inScope && !slices.Contains(generated, kind.Resource.String()) {
-			lists.Go(func() error {
-				scans[i] = e.scanKeys(ctx, kind)
-				return ctx.Err()
-			})
-		}
-	}
-	if err := lists.Wait(); err != nil {
+		return !inScope || slices.Contains(generated, kind.Resource.String())
+	})
+	scans, err := inParallel(kinds, func(kind inventory.Kind) ([]keyScan, error) { return []keyScan{e.scanKeys(ctx, kind)}, ctx.Err() })
+	if err != nil {
 		return nil, err
 	}
 
