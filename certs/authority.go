@@ -1,19 +1,20 @@
 package certs
 
 import (
+	"crypto"
 	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
+
+	"github.com/syncgov/syncgov/internal/pki"
 )
 
 // The keys of the CA Secret. Every later release must read this format.
@@ -33,7 +34,7 @@ const (
 // authority is the content of the CA Secret.
 type authority struct {
 	cert *x509.Certificate
-	key  *ecdsa.PrivateKey
+	key  crypto.PrivateKey
 	// previous stay trusted until every replica has a leaf from cert. Their keys are gone.
 	previous []*x509.Certificate
 }
@@ -42,17 +43,18 @@ type authority struct {
 func newAuthority(lifetime time.Duration, trusted []*x509.Certificate, now time.Time) (*authority, error) {
 	template := &x509.Certificate{
 		Subject:               pkix.Name{CommonName: "syncgov CA " + rand.Text()[:8]},
+		NotBefore:             now.Add(-clockSkew),
 		NotAfter:              now.Add(lifetime),
 		IsCA:                  true,
 		BasicConstraintsValid: true,
 		MaxPathLenZero:        true,
 		KeyUsage:              x509.KeyUsageCertSign,
 	}
-	cert, key, err := issue(template, nil, now)
+	root, err := pki.Issue(template, nil)
 	if err != nil {
 		return nil, err
 	}
-	ca := &authority{cert: cert, key: key}
+	ca := &authority{cert: root.Leaf, key: root.PrivateKey}
 	for _, old := range trusted {
 		if now.Before(old.NotAfter) && len(ca.previous) < maxPrevious && !slices.ContainsFunc(ca.previous, old.Equal) {
 			ca.previous = append(ca.previous, old)
@@ -65,33 +67,12 @@ func newAuthority(lifetime time.Duration, trusted []*x509.Certificate, now time.
 func (a *authority) sign(host string, lifetime time.Duration, now time.Time) (*tls.Certificate, error) {
 	template := &x509.Certificate{
 		DNSNames:    []string{host},
+		NotBefore:   now.Add(-clockSkew),
 		NotAfter:    now.Add(min(lifetime, a.cert.NotAfter.Sub(now))),
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
-	cert, key, err := issue(template, a, now)
-	if err != nil {
-		return nil, err
-	}
-	return &tls.Certificate{Certificate: [][]byte{cert.Raw}, PrivateKey: key, Leaf: cert}, nil
-}
-
-// issue makes a key and its certificate, which signs itself when there is no issuer.
-func issue(template *x509.Certificate, issuer *authority, now time.Time) (*x509.Certificate, *ecdsa.PrivateKey, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, nil, fmt.Errorf("making a key: %w", err)
-	}
-	if issuer == nil {
-		issuer = &authority{cert: template, key: key}
-	}
-	template.NotBefore = now.Add(-clockSkew)
-	der, err := x509.CreateCertificate(rand.Reader, template, issuer.cert, key.Public(), issuer.key)
-	if err != nil {
-		return nil, nil, fmt.Errorf("signing a certificate: %w", err)
-	}
-	cert, err := x509.ParseCertificate(der)
-	return cert, key, err
+	return pki.Issue(template, &tls.Certificate{Leaf: a.cert, PrivateKey: a.key})
 }
 
 // createdAt is when the CA was made.

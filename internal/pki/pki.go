@@ -1,5 +1,5 @@
 // Package pki finds certificates and keys in an object's values, and says which belong together
-// and when they are due for renewal. It decides no question of trust.
+// and when they are due for renewal. It also issues syncgov's own, and decides no question of trust.
 package pki
 
 import (

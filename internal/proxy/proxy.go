@@ -91,12 +91,15 @@ func (p *Proxy) listenForCalls(ctx context.Context, options *Options, budget *bu
 	}
 	host, _, _ := net.SplitHostPort(p.api.address())
 	certificate, err := prepareState(options, net.ParseIP(host))
-	p.api.server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	if err != nil {
+		return err
+	}
+	p.api.server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12}
 	// The connection has a window for every stream, so that writes which wait their turn hold up no other.
 	p.api.server.HTTP2 = &http.HTTP2Config{
 		MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: smallUpload, MaxReceiveBufferPerConnection: maxStreams * smallUpload,
 	}
-	return err
+	return nil
 }
 
 func (p *Proxy) listen(ctx context.Context, address string, handler http.Handler) (*endpoint, error) {

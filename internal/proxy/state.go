@@ -1,9 +1,6 @@
 package proxy
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -18,6 +15,8 @@ import (
 	"time"
 
 	"k8s.io/client-go/util/keyutil"
+
+	"github.com/syncgov/syncgov/internal/pki"
 )
 
 const (
@@ -28,19 +27,19 @@ const (
 
 // prepareState fills the state folder, and returns a serving certificate for ip. The CA is made
 // once only: a client reads ca.crt when it starts, and would never trust another.
-func prepareState(options *Options, ip net.IP) (tls.Certificate, error) {
+func prepareState(options *Options, ip net.IP) (*tls.Certificate, error) {
 	if options.StateDir == "" {
-		return tls.Certificate{}, errors.New("--state-dir is not set; name a folder that outlasts a restart, and that the client can read")
+		return nil, errors.New("--state-dir is not set; name a folder that outlasts a restart, and that the client can read")
 	}
 	if err := os.MkdirAll(options.StateDir, 0o755); err != nil { //nolint:gosec // The client runs as another user.
-		return tls.Certificate{}, fmt.Errorf("--state-dir: %w", err)
+		return nil, fmt.Errorf("--state-dir: %w", err)
 	}
 	authority, err := loadAuthority(filepath.Join(options.StateDir, authorityFile))
 	if err == nil {
 		err = publish(options, authority.Leaf)
 	}
 	if err != nil {
-		return tls.Certificate{}, fmt.Errorf("--state-dir: %w", err)
+		return nil, fmt.Errorf("--state-dir: %w", err)
 	}
 	return issue(&x509.Certificate{
 		Subject: pkix.Name{CommonName: "syncgov-proxy"}, DNSNames: []string{"localhost"}, IPAddresses: []net.IP{ip},
@@ -75,18 +74,10 @@ func createAuthority(path string) error {
 	return replaceFile(path, slices.Concat(encodeCertificate(authority.Certificate[0]), key), 0o600)
 }
 
-// issue makes a key, and a certificate that outlasts any pod. Without a signer, it signs itself.
-func issue(template *x509.Certificate, signer *tls.Certificate) (tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	if signer == nil {
-		signer = &tls.Certificate{Leaf: template, PrivateKey: key}
-	}
+// issue makes a certificate that outlasts any pod.
+func issue(template *x509.Certificate, signer *tls.Certificate) (*tls.Certificate, error) {
 	template.NotBefore, template.NotAfter = time.Now().AddDate(0, 0, -1), time.Now().AddDate(20, 0, 0)
-	der, err := x509.CreateCertificate(rand.Reader, template, signer.Leaf, key.Public(), signer.PrivateKey)
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
+	return pki.Issue(template, signer)
 }
 
 // publish writes what a client reads. The cluster's CA stays in ca.crt, for a client that also calls
