@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/syncgov/syncgov/internal/cli/input"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
@@ -62,7 +63,8 @@ func (d *document) objects(namespace string) (objects []*object, err error) {
 	}
 	d.root = file.Content[0]
 	nodes := []*yaml.Node{d.root}
-	if items := member(d.root, "items"); items != nil && items.Kind == yaml.SequenceNode && strings.HasSuffix(text(member(d.root, "kind")), "List") {
+	kind, items := input.Member(d.root, "kind"), input.Member(d.root, "items")
+	if kind != nil && strings.HasSuffix(kind.Value, "List") && items != nil && items.Kind == yaml.SequenceNode {
 		nodes = items.Content
 	}
 	for _, node := range nodes {
@@ -113,27 +115,11 @@ func (f *flattener) visit(at rawjson.Pointer, node *yaml.Node) {
 	f.depth--
 }
 
-func member(mapping *yaml.Node, key string) (value *yaml.Node) {
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		if len(pair) == 2 && pair[0].Value == key {
-			value = pair[1]
-		}
-	}
-	return value
-}
-
-func text(node *yaml.Node) string {
-	if node == nil {
-		return ""
-	}
-	return node.Value
-}
-
 // set gives an object a label or an annotation.
 func (o *object) set(place, key, value string) {
 	pairs := ownMapping(ownMapping(o.node, "metadata"), place)
 	scalar := yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value, Style: yaml.SingleQuotedStyle}
-	if existing := member(pairs, key); existing != nil {
+	if existing := input.Member(pairs, key); existing != nil {
 		*existing = scalar
 	} else {
 		pairs.Content = append(pairs.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, &scalar)
@@ -143,7 +129,7 @@ func (o *object) set(place, key, value string) {
 
 // ownMapping returns a member that can be added to without changing what an alias elsewhere stands for.
 func ownMapping(parent *yaml.Node, key string) *yaml.Node {
-	mapping := member(parent, key)
+	mapping := input.Member(parent, key)
 	if mapping == nil {
 		mapping = new(yaml.Node)
 		parent.Content = append(parent.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, mapping)
@@ -163,9 +149,9 @@ func (d *document) print() (string, error) {
 		return d.text, nil
 	}
 	before, after, node := "", "", d.root
-	at := slices.Index(d.root.Content, member(d.root, "metadata")) - 1
+	at := slices.Index(d.root.Content, input.Member(d.root, "metadata")) - 1
 	// The parser also counts lines at these.
-	if at >= 0 && d.root.Style&yaml.FlowStyle == 0 && d.root.Content[at].Column == 1 && member(d.root, "items") == nil &&
+	if at >= 0 && d.root.Style&yaml.FlowStyle == 0 && d.root.Content[at].Column == 1 && input.Member(d.root, "items") == nil &&
 		!strings.ContainsAny(strings.ReplaceAll(d.text, "\r\n", ""), "\r\u0085\u2028\u2029") {
 		lines := strings.SplitAfter(d.text, "\n")
 		before = strings.Join(lines[:d.root.Content[at].Line-1], "")

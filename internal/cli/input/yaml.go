@@ -92,8 +92,8 @@ func (w walker) entries(file string, nodes []*yaml.Node, holder lazyJSON, done, 
 
 // entriesOf returns the sequence of a List or an array, or nil. It follows no alias, so none can make it loop.
 func entriesOf(node *yaml.Node) *yaml.Node {
-	if ownMember(node, "kind") != nil && ownMember(ownMember(node, "metadata"), "name") == nil {
-		node = ownMember(node, "items")
+	if Member(node, "kind") != nil && Member(Member(node, "metadata"), "name") == nil {
+		node = Member(node, "items")
 	}
 	if node == nil || node.Kind != yaml.SequenceNode {
 		return nil
@@ -101,8 +101,8 @@ func entriesOf(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-// ownMember returns the last value of a key, as Kubernetes does.
-func ownMember(mapping *yaml.Node, name string) (found *yaml.Node) {
+// Member returns the last value of a key, as Kubernetes does. It follows no alias and no merge.
+func Member(mapping *yaml.Node, name string) (found *yaml.Node) {
 	for i := 0; mapping != nil && mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
 		if mapping.Content[i].Value == name {
 			found = mapping.Content[i+1]
