@@ -137,10 +137,10 @@ func (f *format) Set(text string) error {
 	return nil
 }
 
-// oneArgument is cobra.ExactArgs(1) with an error that shows the right command.
-func oneArgument(advice string) cobra.PositionalArgs {
+// exactArguments is cobra.ExactArgs with an error that shows the right command.
+func exactArguments(count int, advice string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
-		if len(args) != 1 {
+		if len(args) != count {
 			return errors.New(advice)
 		}
 		return nil

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -52,10 +51,8 @@ func newHelmInstall() *cobra.Command {
 		Use:     "helm-install DIR",
 		Short:   "Copy this binary to DIR/helm, as Argo CD's repo server needs it",
 		Example: "  syncgov helm-install /syncgov-bin",
+		Args:    exactArguments(1, "name one folder, which must come before Helm's on PATH"),
 		RunE: func(_ *cobra.Command, dirs []string) error {
-			if len(dirs) != 1 {
-				return errors.New("name one folder, which must come before Helm's on PATH")
-			}
 			return wrapper.Install(dirs[0])
 		},
 	}

@@ -23,13 +23,11 @@ func newInject() *cobra.Command {
 			"It goes into the pods that --selector matches. Without that, it goes into those with the label\n" +
 			"syncgov.io/proxy: enabled, or into all if none has the label.",
 		Example: "  syncgov inject deployment.yaml\n  helm template reflector ./chart | syncgov inject - | kubectl apply -f -",
+		Args:    exactArguments(1, "name one file, or - for standard input"),
 	}
 	cmd.Flags().StringVar(&options.Image.Name, "image", config.DefaultImage, "syncgov's `IMAGE`")
 	cmd.Flags().StringVarP(&selector, "selector", "l", "", "Inject into the pods whose labels match this `SELECTOR`")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
-		if len(paths) != 1 {
-			return errors.New("name one file, or - for standard input")
-		}
 		if options.Image.Name = strings.TrimSpace(options.Image.Name); options.Image.Name == "" {
 			return errors.New("--image is empty")
 		}

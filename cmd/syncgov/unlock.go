@@ -27,7 +27,7 @@ func newUnlock() *cobra.Command {
 			"It shows what it will do and asks first.\n\n" +
 			"It uses your own rights, and does not need syncgov in the cluster. Exits 1 if you answer no.",
 		Example: "  syncgov unlock web -n shop",
-		Args:    oneArgument("name one Helm release: syncgov unlock RELEASE -n NAMESPACE"),
+		Args:    exactArguments(1, "name one Helm release: syncgov unlock RELEASE -n NAMESPACE"),
 	}
 	flags := addNamespacedFlags(cmd, "The release's namespace (default: $HELM_NAMESPACE, or that of the context)")
 	yes := cmd.Flags().BoolP("yes", "y", false, "Do not ask")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -19,18 +18,33 @@ func newExtend() *cobra.Command {
 		Long: "Add time to the limit of the sync that is running, and of no later one. This holds under an app-of-apps\n" +
 			"or an ApplicationSet, and stays within the rule's maxSyncTimeout. You need get and patch on the Application.",
 		Example:           "  syncgov extend shop 30m",
+		Args:              exactArguments(2, "name an Application and a duration, as in: syncgov extend shop 30m"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := addNamespacedFlags(cmd, applicationNamespaceUsage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) != 2 {
-			return errors.New("name an Application and a duration, as in: syncgov extend shop 30m")
-		}
 		more, err := override.ParseExtension(args[1])
 		if err != nil {
 			return err
 		}
 		return runOverride(cmd, flags, args[0], func(c override.Command) (string, error) { return c.Extend(cmd.Context(), more) })
+	}
+	return cmd
+}
+
+func newRelease() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "release [NAMESPACE/]APP",
+		Short: "Lift the hold on an Application, so that auto-sync goes on",
+		Long: "Lift the hold that onSyncTimeout: fail put on an Application. A newer commit then syncs by itself;\n" +
+			"the commit that timed out is not tried again. You need get and patch on the Application.",
+		Example:           "  syncgov release shop",
+		Args:              exactArguments(1, "name one Application, as in: syncgov release shop"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	flags := addNamespacedFlags(cmd, applicationNamespaceUsage)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return runOverride(cmd, flags, args[0], func(c override.Command) (string, error) { return c.Release(cmd.Context()) })
 	}
 	return cmd
 }
