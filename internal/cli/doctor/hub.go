@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
@@ -39,7 +40,7 @@ func (e *examination) forTheHub(entries []Finding) []Finding {
 	if len(entries) == 0 {
 		usual := argocd.Difference{
 			Object: object.Ref{APIVersion: "apps/v1", Kind: "Deployment"}, Pointers: []rawjson.Pointer{{"spec", "replicas"}},
-			Managers: []string{"kube-controller-manager"},
+			Managers: []string{fieldmanager.HPA},
 		}
 		intro.Fix = "No autoscaled workload here is seen to come from Argo CD. For a Deployment under an HPA, on the hub: " + usual.Remedy()
 	}

@@ -9,19 +9,19 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
 // Helm's names.
 const (
-	// FieldManager is the name under which the helm command writes.
-	FieldManager = "helm"
 	// ReleaseAnnotation and NamespaceAnnotation are on every object that Helm deploys.
 	ReleaseAnnotation   = "meta.helm.sh/release-name"
 	NamespaceAnnotation = "meta.helm.sh/release-namespace"
@@ -154,13 +154,10 @@ func Wrote(written *object.Object, fieldManager string) bool {
 	if !written.Annotations.Has(ReleaseAnnotation) {
 		return false
 	}
-	if strings.Contains(strings.ToLower(fieldManager), FieldManager) {
+	if strings.Contains(strings.ToLower(fieldManager), fieldmanager.Helm) {
 		return true
 	}
-	for _, entry := range written.Entries {
-		if entry.Name == fieldManager && entry.OwnsAnnotation(ReleaseAnnotation) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(written.Entries, func(entry object.ManagedFieldsEntry) bool {
+		return entry.Name == fieldManager && entry.OwnsAnnotation(ReleaseAnnotation)
+	})
 }

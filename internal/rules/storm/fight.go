@@ -71,13 +71,6 @@ func NewFights(limit int, window time.Duration) *Fights {
 	return &Fights{limit: limit, window: window, seed: maphash.MakeSeed(), paths: paths}
 }
 
-// Tracked is the number of paths in memory.
-func (f *Fights) Tracked() int {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.paths.Len()
-}
-
 // move is one changed path of a write.
 type move struct {
 	path string

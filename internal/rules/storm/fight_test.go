@@ -143,7 +143,7 @@ func TestTheCapHoldsAtAHundredThousandObjects(t *testing.T) {
 			last = fights.Observe(contested, start)
 		}
 	}
-	assert.Equal(t, MaxTrackedPaths, fights.Tracked())
+	assert.Equal(t, MaxTrackedPaths, fights.paths.Len())
 	assert.NotEmpty(t, last.Paths, "a fight is still seen among them")
 }
 

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
+	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/gitops/helm"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
@@ -64,7 +65,7 @@ func deployer(o *object.Object, manager string) string {
 	if app, tracked := argocd.Tracker(o); tracked && manager == argocd.FieldManager {
 		return "Application/" + app.Name
 	}
-	if name := o.Labels.Get("kustomize.toolkit.fluxcd.io/name"); name != "" && manager == "kustomize-controller" {
+	if name := o.Labels.Get("kustomize.toolkit.fluxcd.io/name"); name != "" && manager == fieldmanager.Kustomize {
 		return "Kustomization/" + name
 	}
 	if helm.Wrote(o, manager) {
