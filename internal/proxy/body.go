@@ -6,8 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-
-	"github.com/prometheus/client_golang/prometheus"
 )
 
 const (
@@ -35,7 +33,7 @@ func prepareBody(request *http.Request, progress func()) error {
 	if request.Body == nil {
 		return nil
 	}
-	request.Body = &uploadBody{request.Body, progress}
+	request.Body = &countedBody{request.Body, func(int) { progress() }}
 	if request.ContentLength <= 0 || request.ContentLength > maxObject {
 		return nil
 	}
@@ -44,16 +42,6 @@ func prepareBody(request *http.Request, progress func()) error {
 	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
 	request.Body = io.NopCloser(bytes.NewReader(content))
 	return err
-}
-
-type uploadBody struct {
-	io.ReadCloser
-	progress func()
-}
-
-func (b *uploadBody) Read(buffer []byte) (int, error) {
-	defer b.progress()
-	return b.ReadCloser.Read(buffer)
 }
 
 // readAhead holds the status line back until limit bytes have arrived, or memory runs short. A
@@ -106,14 +94,14 @@ func (b *readAheadBody) Close() error {
 	return b.rest.Close()
 }
 
-// countedBody counts an answer as it passes.
+// countedBody tells the size of each read.
 type countedBody struct {
 	io.ReadCloser
-	bytes prometheus.Counter
+	count func(bytes int)
 }
 
 func (b *countedBody) Read(buffer []byte) (int, error) {
 	n, err := b.ReadCloser.Read(buffer)
-	b.bytes.Add(float64(n))
+	b.count(n)
 	return n, err
 }

@@ -72,7 +72,7 @@ func (f *forwarding) send(request *http.Request) (*http.Response, error) {
 	if f.call.endless && !f.call.isWatch {
 		response, err := transport.RoundTrip(request)
 		if err == nil && response.StatusCode != http.StatusSwitchingProtocols {
-			response.Body = &countedBody{response.Body, f.counters.bytes}
+			response.Body = &countedBody{response.Body, f.counters.addBytes}
 		}
 		return response, err
 	}
@@ -89,7 +89,7 @@ func (f *forwarding) sendTimed(transport http.RoundTripper, request *http.Reques
 	if err != nil {
 		return nil, err
 	}
-	response.Body = &countedBody{response.Body, f.counters.bytes}
+	response.Body = &countedBody{response.Body, f.counters.addBytes}
 	if !f.call.isWatch || response.StatusCode != http.StatusOK {
 		return response, readAhead(response, f.call.aheadLimit(), f.account)
 	}

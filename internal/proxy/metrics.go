@@ -18,6 +18,8 @@ type series struct{ verb, resource string }
 
 type counters struct{ calls, bytes, deadlines prometheus.Counter }
 
+func (c *counters) addBytes(n int) { c.bytes.Add(float64(n)) }
+
 // meter keeps the sidecar's metrics.
 type meter struct {
 	registry                *prometheus.Registry

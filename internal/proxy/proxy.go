@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -127,13 +128,8 @@ func onLoopback(flag, address string) error {
 	return nil
 }
 
-func (p *Proxy) endpoints() (open []*endpoint) {
-	for _, each := range []*endpoint{p.api, p.tunnel, p.metrics} {
-		if each != nil {
-			open = append(open, each)
-		}
-	}
-	return open
+func (p *Proxy) endpoints() []*endpoint {
+	return slices.DeleteFunc([]*endpoint{p.api, p.tunnel, p.metrics}, func(each *endpoint) bool { return each == nil })
 }
 
 func (e *endpoint) address() string {

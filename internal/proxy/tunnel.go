@@ -107,7 +107,7 @@ func (t *tunnel) newWatchdog(host string, counters *counters, end func()) *watch
 func (w *watchdog) fromClient(chunk []byte) { w.see(w.exchange.fromClient, chunk) }
 
 func (w *watchdog) fromServer(chunk []byte) {
-	w.counters.bytes.Add(float64(len(chunk)))
+	w.counters.addBytes(len(chunk))
 	w.see(w.exchange.fromServer, chunk)
 }
 
