@@ -48,22 +48,32 @@ func (m Metadata) validPairs() iter.Seq2[Place, object.Pair] {
 }
 
 var (
-	metadataAt  = rawjson.Pointer{"metadata"}
-	templateAt  = rawjson.Pointer{"spec", "template", "metadata"}
-	podTemplate = Metadata{Resource: Pods, Kind: "pod template", At: templateAt}
+	metadataAt = rawjson.Pointer{"metadata"}
+	templateAt = rawjson.Pointer{"spec", "template"}
 )
 
-var templates = map[schema.GroupResource]Metadata{
-	applicationSets:                              {Resource: applications, Kind: "Application template", At: templateAt},
-	{Resource: "replicationcontrollers"}:         podTemplate,
-	{Group: "apps", Resource: "daemonsets"}:      podTemplate,
-	{Group: "apps", Resource: "deployments"}:     podTemplate,
-	{Group: "apps", Resource: "replicasets"}:     podTemplate,
-	{Group: "apps", Resource: "statefulsets"}:    podTemplate,
-	{Group: "argoproj.io", Resource: "rollouts"}: podTemplate,
-	{Group: "batch", Resource: "jobs"}:           podTemplate,
-	{Group: "batch", Resource: "cronjobs"}:       {Resource: Pods, Kind: podTemplate.Kind, At: rawjson.Pointer{"spec", "jobTemplate"}.Child(templateAt...)},
+// PodTemplates says where each kind of workload has its pod template.
+var PodTemplates = map[schema.GroupKind]rawjson.Pointer{
+	{Kind: "ReplicationController"}:         templateAt,
+	{Group: "apps", Kind: "DaemonSet"}:      templateAt,
+	{Group: "apps", Kind: "Deployment"}:     templateAt,
+	{Group: "apps", Kind: "ReplicaSet"}:     templateAt,
+	{Group: "apps", Kind: "StatefulSet"}:    templateAt,
+	{Group: "argoproj.io", Kind: "Rollout"}: templateAt,
+	{Group: "batch", Kind: "Job"}:           templateAt,
+	{Group: "batch", Kind: "CronJob"}:       {"spec", "jobTemplate", "spec", "template"},
 }
+
+var templates = func() map[schema.GroupResource]Metadata {
+	all := map[schema.GroupResource]Metadata{
+		applicationSets: {Resource: applications, Kind: "Application template", At: templateAt.Child(metadataAt...)},
+	}
+	for kind, at := range PodTemplates {
+		resource := schema.GroupResource{Group: kind.Group, Resource: strings.ToLower(kind.Kind) + "s"}
+		all[resource] = Metadata{Resource: Pods, Kind: "pod template", At: at.Child(metadataAt...)}
+	}
+	return all
+}()
 
 // MetadataPlaces says where the objects of a resource have labels and annotations. It fills in none.
 func MetadataPlaces(resource schema.GroupResource, kind string) (own, template Metadata) {

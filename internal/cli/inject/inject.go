@@ -116,7 +116,7 @@ func podOf(o *object.Object) (pod object.Object, at rawjson.Pointer) {
 	if o.APIVersion == "v1" && o.Kind == "Pod" {
 		return *o, nil
 	}
-	return sidecar.Template(o), sidecar.TemplateAt(o.GroupKind())
+	return sidecar.Template(o), policy.PodTemplates[o.GroupKind()]
 }
 
 func (r *Result) mayInject(pod *object.Object) (labelled, may bool) {
