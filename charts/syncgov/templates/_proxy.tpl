@@ -67,7 +67,7 @@ rules:
 
 {{/* The matchExpressions of a selector written as kubectl takes it. */}}
 {{- define "syncgov.proxy.expressions" -}}
-{{- range regexFindAll `[^,(]+(\([^)]*\))?` (trim .) -1 }}
+{{- range regexFindAll `[^,(\s][^,(]*(\([^)]*\))?` . -1 }}
 {{- $words := regexFindAll `[\w./-]+` . -1 }}
 {{- $values := default (list "") (rest $words) }}
 {{- $term := dict "key" (first $words) }}
