@@ -20,14 +20,14 @@ const (
 // AnnotationRotations is where the webhook records the values that AnnotationRotate has had.
 const AnnotationRotations = Prefix + "rotations"
 
-var keepKeys = append([]knownKey{
-	{key: AnnotationKeep, place: InAnnotations, check: checker(ParseKeep)},
-	{key: AnnotationRotate, place: InAnnotations},
-	{key: AnnotationRotations, place: InAnnotations, written: true},
-}, generatedKeys...)
-
 // Rotation is an object's value of AnnotationRotate, or "".
 func Rotation(annotations object.StringMap) string { return trim(annotations.Get(AnnotationRotate)) }
+
+// Kept is what an object's AnnotationKeep names. An invalid one keeps nothing.
+func Kept(annotations object.StringMap) []rawjson.Pointer {
+	pointers, _ := ParseKeep(annotations.Get(AnnotationKeep))
+	return pointers
+}
 
 // ParseKeep reads the JSON Pointers of AnnotationKeep, separated by commas or white space.
 // A pointer that another one covers is dropped.

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -91,12 +92,15 @@ func (p *Proxy) listenForCalls(ctx context.Context, options *Options, budget *bu
 	}
 	host, _, _ := net.SplitHostPort(p.api.address())
 	certificate, err := prepareState(options, net.ParseIP(host))
-	p.api.server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	if err != nil {
+		return err
+	}
+	p.api.server.TLSConfig = &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12}
 	// The connection has a window for every stream, so that writes which wait their turn hold up no other.
 	p.api.server.HTTP2 = &http.HTTP2Config{
 		MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: smallUpload, MaxReceiveBufferPerConnection: maxStreams * smallUpload,
 	}
-	return err
+	return nil
 }
 
 func (p *Proxy) listen(ctx context.Context, address string, handler http.Handler) (*endpoint, error) {
@@ -124,13 +128,8 @@ func onLoopback(flag, address string) error {
 	return nil
 }
 
-func (p *Proxy) endpoints() (open []*endpoint) {
-	for _, each := range []*endpoint{p.api, p.tunnel, p.metrics} {
-		if each != nil {
-			open = append(open, each)
-		}
-	}
-	return open
+func (p *Proxy) endpoints() []*endpoint {
+	return slices.DeleteFunc([]*endpoint{p.api, p.tunnel, p.metrics}, func(each *endpoint) bool { return each == nil })
 }
 
 func (e *endpoint) address() string {

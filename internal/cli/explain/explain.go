@@ -73,8 +73,8 @@ func Explain(ctx context.Context, cluster *inventory.Inventory, query Query, now
 	if kind.Resource == apiclient.Applications {
 		app := cluster.Application(&s.Object)
 		reader := status.NewReader(cluster)
-		x.Deadlines = &Deadlines{Mode: Mode{app.Policy.Mode, app.Policy.ModeOrigin}, Sync: reader.Describe(ctx, &app, now)}
-		reader.ReadAwaited(ctx, &app, &x.Deadlines.Sync)
+		x.Deadlines = &Deadlines{Mode: Mode{app.Policy.Mode, app.Policy.ModeOrigin}, Sync: reader.Describe(ctx, app, now)}
+		reader.ReadAwaited(ctx, app, &x.Deadlines.Sync)
 	}
 	x.Keep, x.Storms, x.Flux = s.keep(), s.storms(), s.flux(ctx)
 
@@ -149,8 +149,7 @@ func (s *subject) keep() *Keep {
 		return nil
 	}
 	keep := &Keep{Pointers: []string{}, Hook: policy.RecreatedHook(s.Annotations)}
-	pointers, _ := policy.ParseKeep(s.Annotations.Get(policy.AnnotationKeep)) // An invalid value is among the problems.
-	for _, pointer := range pointers {
+	for _, pointer := range policy.Kept(s.Annotations) {
 		if keep.Pointers = append(keep.Pointers, pointer.String()); !pointer.In(s.Document).Exists() {
 			keep.Missing = append(keep.Missing, pointer.String())
 		}
