@@ -37,7 +37,7 @@ var (
 	}, []string{"path"})
 )
 
-// admitFunc answers one review. It answers from memory, but for the one short read of byNamedScaler.
+// admitFunc answers one review. It answers from memory, but for the short reads of byNamedScaler and of a new sidecar's room.
 type admitFunc func(*review) *response
 
 // server is the HTTP side of every rule: limits, panics and metrics.

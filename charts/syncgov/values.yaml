@@ -112,7 +112,7 @@ webhook:
   failurePolicy: Ignore
   # -- How long the API server waits for an answer, 1 to 3. The webhook on `/scale` always gets 1.
   timeoutSeconds: 3
-  # -- Namespaces that never reach the webhook, besides syncgov's own and kube-system.
+  # -- Namespaces that never reach the webhook, besides syncgov's own, kube-system, kube-node-lease and those of AKS.
   excludeNamespaces: []
   # -- Lets `syncgov.io/keep` and replicas work in kube-system. Nothing is refused there, and its writes always pass while syncgov is down.
   includeKubeSystem: false

@@ -1,7 +1,7 @@
 // Package rules defines what an admission rule is. Each package below it holds one decision.
 //
-// A rule says what enforcing would do. It makes no call and never waits, and it knows neither HTTP nor
-// the mode: package webhook applies that in one place.
+// A rule says what enforcing would do. It knows neither HTTP nor the mode, which package webhook applies in
+// one place. It has no client: the sidecar's rule, which needs a namespace's quotas, is given a function that reads them.
 package rules
 
 import (

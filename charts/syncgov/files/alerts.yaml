@@ -155,7 +155,7 @@ groups:
           ) > 0
         labels: {severity: warning}
         annotations:
-          summary: A value that syncgov.io/keep names was changed all the same. Look for Events with the reason KeepYielded.
+          summary: syncgov could not keep a generated value. Look for Events with the reason KeepYielded.
           runbook_url: https://github.com/syncgov/syncgov/blob/main/docs/on-call.md#storms-and-changed-values
       - alert: SyncgovAPICallsFailing
         expr: |-

@@ -53,7 +53,7 @@ func (d Deferred) Judge(now time.Time) Verdict {
 	case Write{Live: live, Wanted: record.Count, Owner: d.Holder}.Keep():
 		return StillHeld
 	// Flux asks for its count on every reconcile, though only its first request is stored.
-	case d.InOperation || stranded && fieldmanager.Is(record.Writer, fieldmanager.DryRunsFirst):
+	case d.InOperation && age < deferral.LongestDelay || stranded && fieldmanager.Is(record.Writer, fieldmanager.DryRunsFirst):
 		return Due
 	case d.FreedAt.Before(record.Until) && (age < deferral.Window || d.Unseen && record.Count > live && age < deferral.LongestDelay):
 		return Due

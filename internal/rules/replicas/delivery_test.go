@@ -28,6 +28,7 @@ func TestJudge(t *testing.T) {
 		"it goes":                          {fewer, atSeven, Deferred{}, 10 * time.Minute, 10 * time.Minute, Due},
 		"it goes much later":               {more, atSeven, Deferred{}, late, late, Lapsed},
 		"in the same operation":            {fewer, atSeven, Deferred{InOperation: true}, late, late, Due},
+		"in an operation of days":          {fewer, atSeven, Deferred{InOperation: true}, 48 * late, 48 * late, Lapsed},
 		"it went while we were down":       {fewer, atSeven, Deferred{Unseen: true}, 0, 5 * time.Minute, Due},
 		"for long":                         {fewer, atSeven, Deferred{Unseen: true}, 0, late, Lapsed},
 		"for long, more":                   {more, atSeven, Deferred{Unseen: true}, 0, late, Due},
