@@ -70,7 +70,7 @@ func (e *examination) churning(ctx context.Context, holders []*holder, revisions
 // countedByWebhook reads the webhook's count, and its Events, which are all that audit mode leaves.
 func (e *examination) countedByWebhook(ctx context.Context, secrets []*holder) (churns []churn, err error) {
 	reported := map[string][]rawjson.Pointer{}
-	err = e.Client.ListWhere(ctx, apiclient.Events.In(e.namespace), "reason="+string(report.ValueChurn), func(event *object.Object) {
+	_, err = e.Client.List(ctx, apiclient.Events.In(e.namespace).Where("reason="+string(report.ValueChurn)), func(event *object.Object) {
 		reported[event.Namespace+"/"+event.Document.Get("involvedObject.name").Str] = storm.ChurningIn(rawjson.Text(event.Document.Get("message")))
 	})
 	for _, secret := range secrets {

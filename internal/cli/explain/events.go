@@ -28,7 +28,7 @@ type Event struct {
 func (s *subject) events(ctx context.Context) ([]Event, error) {
 	events := []Event{}
 	about := fields.SelectorFromSet(fields.Set{"involvedObject.kind": s.kind.Kind, "involvedObject.name": s.Name})
-	err := s.cluster.Client.ListWhere(ctx, apiclient.Events.In(cmp.Or(s.Namespace, metav1.NamespaceDefault)), about.String(), func(o *object.Object) {
+	_, err := s.cluster.Client.List(ctx, apiclient.Events.In(cmp.Or(s.Namespace, metav1.NamespaceDefault)).Where(about.String()), func(o *object.Object) {
 		event, uid := o.Document, o.Document.Get("involvedObject.uid").Str
 		if reason := report.Reason(event.Get("reason").Str); slices.Contains(report.Reasons, reason) && (uid == "" || uid == string(s.UID)) {
 			at := cmp.Or(event.Get("lastTimestamp").Time(), o.Metadata.Get("creationTimestamp").Time())

@@ -121,7 +121,7 @@ func (r *Reader) examinePods(ctx context.Context, owner *object.Object, selector
 		return cmp.Or(refusal, "its pods run"), nil
 	}
 	about := fields.SelectorFromSet(fields.Set{"involvedObject.uid": string(owner.UID), "reason": "FailedCreate"})
-	err = r.cluster.Client.ListWhere(ctx, apiclient.Events.In(owner.Namespace), about.String(), func(event *object.Object) {
+	_, err = r.cluster.Client.List(ctx, apiclient.Events.In(owner.Namespace).Where(about.String()), func(event *object.Object) {
 		refusal = event.Document.Get("message").Str
 	})
 	return strings.TrimSuffix("it has no pod: "+refusal, ": "), err

@@ -96,6 +96,13 @@ func (c *Client) Patch(ctx context.Context, target Target, patch *rawjson.Patch)
 	return err
 }
 
+// Replace stores a whole object. It conflicts unless the document's resourceVersion is still the current one.
+func (c *Client) Replace(ctx context.Context, target Target, document []byte) error {
+	request := target.address(c.rest.Put()).Param("fieldManager", FieldManager).SetHeader("Accept", acceptMetadata)
+	_, err := c.call(ctx, http.MethodPut, request.SetHeader("Content-Type", runtime.ContentTypeJSON).Body(document))
+	return err
+}
+
 // Apply creates an object by server-side apply, which RBAC can limit to one name where it cannot
 // limit a POST. It conflicts with values that another manager has set.
 func (c *Client) Apply(ctx context.Context, target Target, manager string, typed runtime.Object) error {

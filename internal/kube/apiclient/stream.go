@@ -16,6 +16,8 @@ import (
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
+const acceptMetadataList = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
+
 // listTimeout bounds a list, which can be hundreds of megabytes.
 const listTimeout = 5 * time.Minute
 
@@ -44,9 +46,24 @@ func (c *Client) Stream(ctx context.Context, target Target, options metav1.ListO
 // List hands over a collection from the watch cache one object at a time, so that memory holds
 // one of them and not the whole answer. It returns the collection's resourceVersion.
 func (c *Client) List(ctx context.Context, target Target, each func(*object.Object)) (string, error) {
+	return c.list(ctx, target, metav1.ListOptions{ResourceVersion: "0"}, each)
+}
+
+// ListMetadata is List without the objects' content, so that no Secret's value leaves the API
+// server. The answer names no kind, so the caller does. Unlike List, it is never behind the last write.
+func (c *Client) ListMetadata(ctx context.Context, target Target, kind string, each func(*object.Object)) error {
+	target.MetadataOnly = true
+	_, err := c.list(ctx, target, metav1.ListOptions{}, func(o *object.Object) {
+		o.APIVersion, o.Kind = schema.GroupVersionResource(target.Resource).GroupVersion().String(), kind
+		each(o)
+	})
+	return err
+}
+
+func (c *Client) list(ctx context.Context, target Target, options metav1.ListOptions, each func(*object.Object)) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	body, err := c.Stream(ctx, target, metav1.ListOptions{ResourceVersion: "0"})
+	body, err := c.Stream(ctx, target, options)
 	if err != nil {
 		return "", err
 	}

@@ -53,6 +53,12 @@ type Target struct {
 	DryRun bool
 }
 
+// Where narrows a collection by a field selector.
+func (t Target) Where(fields string) Target {
+	t.Fields = fields
+	return t
+}
+
 func (t Target) address(request *rest.Request) *rest.Request {
 	if t.Resource.Group == "" {
 		request.AbsPath("api", t.Resource.Version)
