@@ -31,7 +31,7 @@ func (d *deliverer) application(ctx context.Context, workload *scaled) (object.O
 }
 
 func (d *deliverer) inOperation(ctx context.Context, workload *scaled, record *deferral.Record) (bool, error) {
-	if d.clock.Now().Before(record.Expires()) || record.Writer != argocd.FieldManager {
+	if d.clock.Now().Before(record.Until) || record.Writer != argocd.FieldManager {
 		return false, nil
 	}
 	app, err := d.application(ctx, workload)

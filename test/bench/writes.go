@@ -27,7 +27,9 @@ func measureWrites(t cluster.T, s scale, results *report) {
 	}
 	syncgov := with.Install(cluster.InstallOptions{Values: "{replicaCount: 1, webhook: {failurePolicy: Fail}}", Direct: true})
 
-	for _, c := range []*cluster.Cluster{with, without} {
+	unmatched := with.NewNamespace("syncgov.io/mode=off")
+	startConstantWebhook(t, unmatched, `[{name: never, expression: "false"}]`)
+	for _, c := range []*cluster.Cluster{with, without, unmatched} {
 		c.Create(cluster.Applications, restingApplication("app"))
 		c.Create(cluster.Secrets, manifests.Secret("plain", strings.Repeat("x", 1024)))
 	}
@@ -35,14 +37,17 @@ func measureWrites(t cluster.T, s scale, results *report) {
 		write := func(c *cluster.Cluster) func(int) { return func(i int) { c.Patch(resource, object, patch(i)) } }
 		medians := interleave(s.writes, write(with), write(without))
 		results.compare("p50 of an ignored write, "+name, medians[0], medians[1], "no webhook")
+		// Not in the same round, where a write would gain from following another to the same API server.
+		medians = interleave(s.writes, write(with), write(unmatched))
+		results.compare("p50 of an ignored write, "+name, medians[0], medians[1], "a webhook whose match condition is `false`")
 	}
 	ignored("Application status", cluster.Applications, "app", statusWrite)
 	ignored("unlabelled Secret", cluster.Secrets, "plain", func(i int) string { return fmt.Sprintf(`{"stringData":{"count":"%d"}}`, i) })
 
-	measurePatchedWrites(t, s, results, with, syncgov.Pods[0].PID())
+	measurePatchedWrites(t, s, results, with, syncgov)
 }
 
-func measurePatchedWrites(t cluster.T, s scale, results *report, c *cluster.Cluster, syncgovPID int) {
+func measurePatchedWrites(t cluster.T, s scale, results *report, c *cluster.Cluster, syncgov *cluster.Release) {
 	ours, theirs, conditional := c.NewNamespace(), c.NewNamespace("syncgov.io/mode=off"), c.NewNamespace("syncgov.io/mode=off")
 	constantPID := startConstantWebhook(t, theirs, "[]")
 	startConstantWebhook(t, conditional, c.Get(cluster.MutatingWebhooks, "syncgov").Get(`webhooks.#(name=="workloads.syncgov.io").matchConditions`).Raw)
@@ -62,15 +67,25 @@ func measurePatchedWrites(t cluster.T, s scale, results *report, c *cluster.Clus
 	}
 
 	write := func(c *cluster.Cluster) func(int) { return func(i int) { require.EqualValues(t, 7, apply(c, i+1)) } }
-	ourCPU, theirCPU := cpuTime(syncgovPID), cpuTime(constantPID)
-	medians := interleave(s.writes, write(ours), write(theirs), write(conditional))
-	ourCPU, theirCPU = (cpuTime(syncgovPID)-ourCPU)/time.Duration(s.writes), (cpuTime(constantPID)-theirCPU)/time.Duration(s.writes)
-
-	results.compare("Webhook process CPU per call", ourCPU, theirCPU, "constant patch")
+	measure := func(role string) []time.Duration {
+		pid := syncgov.Pods[0].PID()
+		ourCPU, theirCPU := cpuTime(pid), cpuTime(constantPID)
+		medians := interleave(s.writes, write(ours), write(theirs), write(conditional))
+		ourCPU, theirCPU = (cpuTime(pid)-ourCPU)/time.Duration(s.writes), (cpuTime(constantPID)-theirCPU)/time.Duration(s.writes)
+		results.compare("Webhook process CPU per call, "+role, ourCPU, theirCPU, "constant patch")
+		return medians
+	}
+	medians := measure("on the leader")
 	results.compare("p50 of a patched write", medians[0], medians[1], "constant patch")
 	results.compare("p50 of a patched write", medians[0], medians[2], "constant patch behind our match condition")
 
 	measureMassDeploy(t, s.writes, results, ours, conditional, manifest)
+
+	syncgov.Pods[0].Stop()
+	syncgov.Patch(cluster.Leases, cluster.ReleaseName, `{spec: {holderIdentity: another, leaseDurationSeconds: 3600}}`)
+	syncgov.StartPods(1)
+	syncgov.AwaitReachable()
+	measure("on another replica")
 }
 
 // measureMassDeploy deploys many autoscaled Deployments at once. The contender goes before and after
@@ -131,7 +146,7 @@ func interleave(count int, writers ...func(i int)) (medians []time.Duration) {
 	return medians
 }
 
-// startConstantWebhook registers it for Deployments in the handle's namespace, behind a Service as syncgov is.
+// startConstantWebhook registers it in the handle's namespace, behind a Service as syncgov is.
 func startConstantWebhook(t cluster.T, c *cluster.Cluster, matchConditions string) (pid int) {
 	const port = "9443"
 	service := c.Create(cluster.Services, `{metadata: {name: constant}, spec: {ports: [{port: `+port+`}]}}`)
@@ -143,7 +158,8 @@ func startConstantWebhook(t cluster.T, c *cluster.Cluster, matchConditions strin
   name: constant.example.com, admissionReviewVersions: [v1], sideEffects: None,
   clientConfig: {caBundle: %[1]s, service: {name: constant, namespace: %[2]s, port: %[3]s}}, matchConditions: %[4]s,
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[2]s}},
-  rules: [{operations: [UPDATE], apiGroups: [apps], apiVersions: [v1], resources: [deployments]}]}]}`, cluster.Encode(string(cert)), c.Namespace, port, matchConditions))
+  rules: [{operations: [UPDATE], apiGroups: ["*"], apiVersions: ["*"], resources: [deployments, secrets, applications]}]}]}`,
+		cluster.Encode(string(cert)), c.Namespace, port, matchConditions))
 	return pid
 }
 

@@ -107,6 +107,9 @@ func spinning(record *deferral.Record, now time.Time) bool {
 
 // yields says whether a write is one more turn of a spin. A real deploy by the same writer is not.
 func (r *Rule) yields(req *rules.Request, field Field, write Write, writer string) bool {
+	if !deferral.HasRepeats(&req.Before) {
+		return false
+	}
 	stored := deferral.Of(&req.Before)
 	return stored != nil && spinning(stored, r.clock.Now()) && stored.Writer == writer && stored.Count == write.Wanted && onlyStamps(req, field)
 }

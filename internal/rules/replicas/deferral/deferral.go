@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
@@ -37,7 +38,7 @@ type Record struct {
 	// Count is what the write asked for, and Live what was kept in its place.
 	Count int64 `json:"count"`
 	Live  int64 `json:"live"`
-	// At is the time of the write, and Until the end of its deploy.
+	// At is the time of the write, and Until the end of its deploy, unless an operation of Argo CD outlasts it.
 	At    time.Time `json:"at"`
 	Until time.Time `json:"until"`
 	// Autoscaler names what the count was kept for. ToZero is true if that scales to 0 by itself.
@@ -68,6 +69,11 @@ func In(annotations object.StringMap, workload types.UID) *Record {
 	return &record
 }
 
+// HasRepeats is false for nearly every workload, and costs far less than Of.
+func HasRepeats(workload *object.Object) bool {
+	return gjson.Get(workload.Annotations.Get(policy.AnnotationDeferred), "repeats").Exists()
+}
+
 // IsCount says whether the API server accepts a number as a count of replicas.
 func IsCount(number int64) bool { return number >= 0 && number <= math.MaxInt32 }
 
@@ -77,9 +83,6 @@ func (r Record) Encode() string {
 	text, _ := json.Marshal(r) //nolint:errchkjson // Only a year past 9999 fails.
 	return string(text)
 }
-
-// Expires is when the deploy is over, unless an operation of Argo CD outlasts it.
-func (r *Record) Expires() time.Time { return r.Until }
 
 // Overtaken says whether the workload has been scaled since the held write, even if back to the same
 // count, or was written while the webhook was away. Either would have replaced the deploy's count.
