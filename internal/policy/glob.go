@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/gobwas/glob"
 )
 
 // Limits of a list of globs.
@@ -27,11 +25,11 @@ func ParseGlob(text string) (Glob, error) {
 	if text == "" || len(text) > MaxGlobBytes {
 		return Glob{}, fmt.Errorf("%s is not a name or a glob of 1 to %d bytes; write db-migrate or db-*", shown(text), MaxGlobBytes)
 	}
-	compiled, err := glob.Compile(text)
+	matches, err := CompileGlob(text)
 	if err != nil {
 		return Glob{}, fmt.Errorf("%s is not a glob; write db-migrate or db-*", shown(text))
 	}
-	return Glob{text: text, matches: compiled.Match}, nil
+	return Glob{text: text, matches: matches}, nil
 }
 
 // Match says whether the pattern covers a name.

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gobwas/glob"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
@@ -73,6 +73,6 @@ func Admits(parameters, project *object.Object, namespace string) bool {
 }
 
 func globMatches(pattern string, names ...string) bool {
-	compiled, err := glob.Compile(pattern)
-	return err == nil && slices.ContainsFunc(names, compiled.Match)
+	matches, err := policy.CompileGlob(pattern)
+	return err == nil && slices.ContainsFunc(names, matches)
 }
