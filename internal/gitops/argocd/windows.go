@@ -25,6 +25,10 @@ const (
 // windowHorizon is how far ahead an opening is looked for. It covers a weekly schedule.
 const windowHorizon = 8 * 24 * time.Hour
 
+// maxWindowChecks bounds the look ahead, since an Application can name a project that its own team wrote.
+// It is enough to step through the horizon minute by minute with 20 windows.
+const maxWindowChecks = 250_000
+
 // Windows is what the sync windows say of an Application at one moment.
 type Windows struct {
 	// Next is for a sync that would start now, and Running for the one under way, which `syncOverrun` may let finish.
@@ -149,7 +153,7 @@ func (all syncWindows) blocking(at time.Time) syncWindows {
 
 // opensSoon steps from one change of the blocking windows to the next.
 func (all syncWindows) opensSoon(now time.Time) bool {
-	for at := now; at.Sub(now) < windowHorizon; {
+	for at, checks := now, 0; at.Sub(now) < windowHorizon && checks < maxWindowChecks; checks += len(all) {
 		blocking := all.blocking(at)
 		if len(blocking) == 0 {
 			return true

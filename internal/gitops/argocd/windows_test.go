@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -112,6 +113,15 @@ func TestOverrunsAndWindowsThatNeverOpen(t *testing.T) {
 	} {
 		project := parse(t, `spec: {syncWindows: [`+windows+`]}`)
 		assert.Equal(t, want, decode(stuck(t)).Windows([]object.Object{*project}, time.Date(2026, 12, 25, 9, 0, 30, 0, time.UTC)), windows)
+	}
+}
+
+func TestTheLookForAnOpeningIsBounded(t *testing.T) {
+	const weekend = `{kind: deny, applications: ["*"], schedule: "* * * * 5,6,0", duration: 1m},`
+	for count, endless := range map[int]bool{20: false, 200: true} {
+		project := parse(t, `spec: {syncWindows: [`+strings.Repeat(weekend, count)+`]}`)
+		windows := decode(stuck(t)).Windows([]object.Object{*project}, time.Date(2026, 12, 25, 9, 0, 30, 0, time.UTC))
+		assert.Equal(t, Windows{Next: WindowClosed, Running: WindowClosed, Endless: endless}, windows, count)
 	}
 }
 
