@@ -2,6 +2,7 @@ package governor
 
 import (
 	"context"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -13,6 +14,10 @@ import (
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rules/deadline"
 )
+
+// labelSkew lets all of one write to a namespace arrive, since each label comes through a watch of its own.
+// Half of a change from one opt-out to another would read as none, and end a sync.
+const labelSkew = time.Second
 
 type governor struct {
 	part
@@ -66,24 +71,24 @@ func (g *governor) appChanged(key types.NamespacedName, before, after *argocd.Ap
 	g.notePulse(before, after)
 	g.backlog.Observe(key, after, g.clock.Now())
 	if after != nil && (before == nil || !before.SameFacts(after)) {
-		g.enqueue(after)
+		g.enqueue(after, 0)
 	}
 }
 
 func (g *governor) namespaceChanged(namespace string) {
 	for _, app := range g.apps.Values() {
 		if app.Namespace == namespace {
-			g.enqueue(app)
+			g.enqueue(app, labelSkew)
 		}
 	}
 }
 
 // enqueue passes over an Application at rest, which is nearly every one.
-func (g *governor) enqueue(app *argocd.App) {
+func (g *governor) enqueue(app *argocd.App, delay time.Duration) {
 	g.stuck.enqueue(app)
 	p := g.policyOf(app)
 	if app.Operation != nil || app.StaleRecord {
-		g.deadlines.queue.Add(app.Key())
+		g.deadlines.queue.AddAfter(app.Key(), delay)
 	}
 	if len(p.Ignored) > 0 || g.outdated(app, &p) {
 		g.annotations.queue.Add(app.Key())

@@ -124,6 +124,25 @@ func TestTheLoopsActOnWatchEventsAlone(t *testing.T) {
 	f.server.Await("the sync is terminated", func() bool { return f.phase() == "Terminating" })
 }
 
+func TestHalfOfAChangeToANamespaceEndsNoSync(t *testing.T) {
+	f := newAppFixture(t, "mode: audit")
+	f.time.Step(2 * time.Hour)
+	f.start(f.deadlines.run)
+	assert.Contains(t, f.events("SyncTimedOut", 1), "Would be terminated")
+
+	// One write adds both labels, and the watch on the second is behind.
+	changedAt := time.Now()
+	f.server.Put(apiclient.Namespaces, `{metadata: {name: argocd, labels: {syncgov.io/mode: enforce}}}`)
+	time.Sleep(labelSkew / 5)
+	f.server.Put(apiclient.Namespaces, `{metadata: {name: argocd, labels: {syncgov.io/mode: enforce, syncgov.io/deadlines: audit}}}`)
+	f.server.Await("both labels are known", func() bool { return len(f.namespaces.Labels("argocd")) == 2 })
+	if time.Since(changedAt) >= labelSkew {
+		t.Skip("the machine is too busy to tell")
+	}
+	time.Sleep(labelSkew)
+	assert.Equal(t, "Running", f.phase())
+}
+
 func TestAnnotationsThatAreOutdatedOrInvalid(t *testing.T) {
 	f := newAppFixture(t, "sync: {defaults: {syncTimeout: 20m}}", `{metadata: {annotations: {syncgov.io/retryLimit: many,
   syncgov.io/syncTimeout: 1h, syncgov.io/injected: '{"syncTimeout":"1h"}'}}}`)
