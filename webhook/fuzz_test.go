@@ -21,7 +21,7 @@ import (
 
 func fuzzHandlers(tb testing.TB) *handlers {
 	h := testHandlers(tb)
-	h.config.Proxy.Enabled, h.config.Proxy.BoundCalls, h.config.Proxy.Image = true, true, "syncgov:test"
+	h.config.Proxy.Enabled, h.config.Proxy.ArgoCD.BoundCalls, h.config.Proxy.Image.Name = true, true, "syncgov:test"
 	return h
 }
 

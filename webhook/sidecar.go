@@ -6,7 +6,7 @@ import (
 )
 
 func (h *handlers) sidecarRule() sidecar.Injector {
-	rule := sidecar.Injector{Rule: sidecar.Rule(h.config.Sidecars())}
+	rule := sidecar.Injector{Rule: sidecar.Rule(h.config.Proxy)}
 	if h.client != nil {
 		rule.Room = (&room.Reader{Client: h.client}).Read
 	}

@@ -29,7 +29,7 @@ type Config struct {
 	// FollowSecrets has the governor watch for the deletion of objects with generated values.
 	FollowSecrets bool
 
-	Proxy   Proxy
+	Proxy   policy.Sidecars
 	Certs   Certs
 	Webhook Webhook
 	Log     Log

@@ -69,8 +69,8 @@ func (c *Config) LeftOut(part policy.Part, s Subject) policy.Origin {
 // namesPod is true for Argo CD's controller, where the values ask for it by name. That holds in
 // any namespace that they do not exclude themselves.
 func (c *Config) namesPod(s Subject) bool {
-	return s.Resource == policy.Pods && (c.Proxy.BoundCalls || c.Proxy.RelistInterval != nil) && s.Namespace == c.ArgoCD.Namespace &&
-		c.ArgoCD.ControllerSelector.Matches(s.Labels) && !slices.Contains(c.Webhook.ExcludeNamespaces, s.Namespace)
+	argo := c.Proxy.ArgoCD
+	return s.Resource == policy.Pods && argo.GetsAnything() && argo.Is(s.Namespace, s.Labels) && !slices.Contains(c.Webhook.ExcludeNamespaces, s.Namespace)
 }
 
 // Coverage gathers the values that say where each key works.

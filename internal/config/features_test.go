@@ -52,7 +52,7 @@ func TestTheRelistIntervalTellsOffFromUnset(t *testing.T) {
 	for text, want := range map[string]*time.Duration{`""`: nil, "off": new(time.Duration), "1h": new(time.Hour)} {
 		config, err := Parse([]byte("argocd: {relistInterval: " + text + "}"))
 		require.NoError(t, err)
-		assert.Equal(t, want, config.Proxy.RelistInterval, text)
+		assert.Equal(t, want, config.Proxy.ArgoCD.RelistInterval, text)
 	}
 }
 

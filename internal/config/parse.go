@@ -114,6 +114,7 @@ func read(root *section) *Config {
 		HealthPort:    root.section("health").integer("port", 8081, 1, maxPort),
 		LeaseDuration: root.section("leaderElection").duration("leaseDuration", 30*time.Second, 3*time.Second),
 	}
+	config.Proxy.ArgoCD.Namespace, config.Proxy.ArgoCD.Selector = config.ArgoCD.Namespace, config.ArgoCD.ControllerSelector
 	if w, m, h := config.Webhook.Port, config.MetricsPort, config.HealthPort; w == m || w == h || m == h {
 		root.fail("webhook.port, metrics.port, health.port", fmt.Errorf("%d, %d and %d must all differ", w, m, h))
 	}

@@ -18,51 +18,37 @@ import (
 // DefaultImage is the chart's image where no value names another.
 const DefaultImage = policy.DefaultRepository + ":" + version.Number
 
-// Proxy configures the injection of the sidecar.
-type Proxy struct {
-	Enabled bool
-	// Image and PullPolicy are syncgov's own, which the chart fills in.
-	Image, PullPolicy string
-	// PullSecrets and Resources are the sidecar's own. Resources holds only what the values name.
-	PullSecrets []string
-	Resources   corev1.ResourceRequirements
-	// BoundCalls injects the sidecar into Argo CD's application controller.
-	BoundCalls bool
-	// RelistInterval is that controller's relist period. Zero turns relists off, and nil leaves Argo CD alone.
-	RelistInterval *time.Duration
-}
-
-// Sidecars gathers the values that decide injection, for the webhook and for doctor alike.
-func (c *Config) Sidecars() policy.Sidecars {
+// readProxy leaves it to its caller to say where Argo CD's controller is.
+func readProxy(proxy, argo *section) policy.Sidecars {
+	resources := proxy.section("resources")
 	return policy.Sidecars{
-		Enabled:   c.Proxy.Enabled,
-		Image:     policy.Image{Name: cmp.Or(c.Proxy.Image, DefaultImage), PullPolicy: corev1.PullPolicy(c.Proxy.PullPolicy), PullSecrets: c.Proxy.PullSecrets},
-		Resources: c.Proxy.Resources,
+		Enabled:   proxy.boolean("enabled", false),
+		Image:     readImage(proxy),
+		Resources: corev1.ResourceRequirements{Requests: readQuantities(resources.section("requests")), Limits: readQuantities(resources.section("limits"))},
 		ArgoCD: policy.ArgoController{
-			Namespace: c.ArgoCD.Namespace, Selector: c.ArgoCD.ControllerSelector,
-			BoundCalls: c.Proxy.BoundCalls, RelistInterval: c.Proxy.RelistInterval,
+			BoundCalls:     argo.boolean("boundCalls", false),
+			RelistInterval: scalar(argo, "relistInterval", nil, parseRelistInterval),
 		},
 	}
 }
 
-func readProxy(proxy, argo *section) Proxy {
-	text := func(text string) (string, error) { return text, nil }
-	resources := proxy.section("resources")
-	return Proxy{
-		Enabled:     proxy.boolean("enabled", false),
-		Image:       scalar(proxy, "image", "", text),
-		PullPolicy:  scalar(proxy, "pullPolicy", "IfNotPresent", oneOf("Always", "IfNotPresent", "Never")),
+// readImage reads syncgov's own, which the chart fills in.
+func readImage(proxy *section) policy.Image {
+	name := scalar(proxy, "image", "", func(text string) (string, error) { return text, nil })
+	return policy.Image{
+		Name:        cmp.Or(name, DefaultImage),
+		Assumed:     name == "",
+		PullPolicy:  scalar(proxy, "pullPolicy", corev1.PullIfNotPresent, oneOf(corev1.PullAlways, corev1.PullIfNotPresent, corev1.PullNever)),
 		PullSecrets: readPullSecrets(proxy, "imagePullSecrets"),
-		Resources:   corev1.ResourceRequirements{Requests: readQuantities(resources.section("requests")), Limits: readQuantities(resources.section("limits"))},
-		BoundCalls:  argo.boolean("boundCalls", false),
-		RelistInterval: scalar(argo, "relistInterval", nil, func(text string) (*time.Duration, error) {
-			if text == "" {
-				return nil, nil
-			}
-			interval, err := policy.ParseLimit(text)
-			return &interval, err
-		}),
 	}
+}
+
+func parseRelistInterval(text string) (*time.Duration, error) {
+	if text == "" {
+		return nil, nil
+	}
+	interval, err := policy.ParseLimit(text)
+	return &interval, err
 }
 
 // readPullSecrets takes each as a name, or as {name} as a pod has it.

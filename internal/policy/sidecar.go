@@ -22,7 +22,9 @@ type Sidecars struct {
 
 // Image is syncgov's image.
 type Image struct {
-	Name       string
+	Name string
+	// Assumed is true where the configuration names none, and Name is the default.
+	Assumed    bool
 	PullPolicy corev1.PullPolicy
 	// PullSecrets are named in the pod's own namespace.
 	PullSecrets []string
@@ -54,7 +56,10 @@ type ArgoController struct {
 	RelistInterval *time.Duration
 }
 
+// GetsAnything is true where the chart asks for a change to that controller's pod.
+func (a ArgoController) GetsAnything() bool { return a.BoundCalls || a.RelistInterval != nil }
+
 // Is says whether a pod is that controller's.
-func (a ArgoController) Is(pod *object.Object) bool {
-	return a.Selector != nil && pod.Namespace == a.Namespace && a.Selector.Matches(pod.Labels)
+func (a ArgoController) Is(namespace string, podLabels object.StringMap) bool {
+	return a.Selector != nil && namespace == a.Namespace && a.Selector.Matches(podLabels)
 }

@@ -140,8 +140,9 @@ func TestTheChartAndTheCodeAgree(t *testing.T) {
 	defaults, err := config.Parse(nil)
 	require.NoError(t, err)
 	rendered := configOf(t, "")
-	assert.Equal(t, render(t, "")["Deployment/syncgov"].Get("spec.template.spec.containers.0.image").Str, rendered.Proxy.Image)
-	rendered.Proxy.Image, rendered.Proxy.PullPolicy = "", defaults.Proxy.PullPolicy // Only the chart knows them.
+	assert.Equal(t, render(t, "")["Deployment/syncgov"].Get("spec.template.spec.containers.0.image").Str, rendered.Proxy.Image.Name)
+	image := &rendered.Proxy.Image
+	image.Name, image.Assumed, image.PullPolicy = config.DefaultImage, true, defaults.Proxy.Image.PullPolicy // Only the chart knows them.
 	assert.Equal(t, defaults, rendered)
 	var values config.Values
 	require.NoError(t, values.Add([]byte(readFile(t, cluster.Chart(), "values.yaml"))))

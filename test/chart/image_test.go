@@ -33,7 +33,7 @@ func TestWhichImageRunsAndWhetherItIsPulled(t *testing.T) {
 		assert.Equal(t, want, []string{container.Get("image").Str, container.Get("imagePullPolicy").Str}, each.values)
 		settings, err := config.Parse([]byte(objects["ConfigMap/syncgov"].Get(`data.config\.yaml`).Str))
 		require.NoError(t, err)
-		sidecar := settings.Sidecars().Image
+		sidecar := settings.Proxy.Image
 		assert.Equal(t, want, []string{sidecar.Name, string(sidecar.PullPolicy)}, each.values)
 	}
 }

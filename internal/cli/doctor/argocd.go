@@ -84,7 +84,7 @@ func (e *examination) readArgoCD(ctx context.Context, argo *argoCD) (err error) 
 // misplaced finds chart values that do not lead to Argo CD. What acts on its controller fails without them.
 func (e *examination) misplaced(argo *argoCD) (findings []Finding) {
 	level, told, controller := Info, e.Config.ArgoCD, &argo.controller
-	if e.Config.Sync.RestartHungController || e.Config.Proxy.BoundCalls || e.Config.Proxy.RelistInterval != nil {
+	if e.Config.Sync.RestartHungController || e.Config.Proxy.ArgoCD.GetsAnything() {
 		level = Warning
 	}
 	if controller.Namespace != told.Namespace {

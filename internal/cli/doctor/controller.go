@@ -58,7 +58,7 @@ func (e *examination) relists(argo *argoCD) []Finding {
 	period, err := time.ParseDuration(argo.variable(sidecar.RelistVariable))
 	ownsPeriod := err == nil
 	switch {
-	case ownsPeriod && period == 0, !ownsPeriod && e.Config.Proxy.RelistInterval != nil:
+	case ownsPeriod && period == 0, !ownsPeriod && e.Config.Proxy.ArgoCD.RelistInterval != nil:
 		return nil
 	case !ownsPeriod:
 		period = defaultRelist

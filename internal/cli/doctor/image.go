@@ -11,11 +11,11 @@ import (
 // checkImage finds an install that runs under the chart's default image name.
 func (e *examination) checkImage(context.Context) ([]Finding, error) {
 	running := e.Running()
-	if running == nil || running.Config.Proxy.Image == "" {
+	if running == nil || running.Config.Proxy.Image.Assumed {
 		return nil, nil
 	}
 	const repository = policy.DefaultRepository
-	image := running.Config.Sidecars().Image
+	image := running.Config.Proxy.Image
 	finding := Finding{Fix: "Run make push IMAGE=REGISTRY/syncgov, and helm upgrade with --set image.repository=REGISTRY/syncgov."}
 	switch name, _, _ := strings.Cut(image.Name, ":"); {
 	case image.PullPolicy == "Never" && strings.TrimSuffix(name, "@sha256") == repository:

@@ -25,8 +25,8 @@ func (e *examination) checkSidecars(ctx context.Context) (findings []Finding, er
 			findings = append(findings, e.lacksSidecar(pod)...)
 		}
 	}
-	if argo, proxy := e.Config.ArgoCD, e.Config.Proxy; (proxy.BoundCalls || proxy.RelistInterval != nil) && (e.namespace == "" || e.namespace == argo.Namespace) {
-		controllers := apiclient.Target{Resource: apiclient.Pods, Namespace: argo.Namespace, Labels: argo.ControllerSelector.String()}
+	if argo := e.Config.Proxy.ArgoCD; argo.GetsAnything() && (e.namespace == "" || e.namespace == argo.Namespace) {
+		controllers := apiclient.Target{Resource: apiclient.Pods, Namespace: argo.Namespace, Labels: argo.Selector.String()}
 		if _, err := e.Client.List(ctx, controllers, func(pod *object.Object) {
 			each(pod)
 			findings = append(findings, e.lacksRelistInterval(pod)...)
@@ -40,8 +40,7 @@ func (e *examination) checkSidecars(ctx context.Context) (findings []Finding, er
 }
 
 func (e *examination) lacksSidecar(pod *object.Object) []Finding {
-	settings := e.Config.Sidecars()
-	advice, lacks := sidecar.Rule(settings).Lacks(pod)
+	advice, lacks := sidecar.Rule(e.Config.Proxy).Lacks(pod)
 	mode, origin := e.Scope(pod.Namespace).Explain(policy.Feature{}, pod.Labels)
 	finding := Finding{Level: Warning, Object: named(pod.Ref), Message: "It should have the sidecar, and runs without it.", Fix: advice}
 	switch {
@@ -60,7 +59,7 @@ func (e *examination) lacksSidecar(pod *object.Object) []Finding {
 
 func (e *examination) lacksRelistInterval(pod *object.Object) []Finding {
 	enforced := e.Scope(pod.Namespace).Mode(policy.Feature{}, pod.Labels) == policy.Enforce
-	if e.Config.Proxy.RelistInterval == nil || !enforced || pod.Deleting || strings.Contains(pod.Spec.Raw, sidecar.RelistVariable) {
+	if e.Config.Proxy.ArgoCD.RelistInterval == nil || !enforced || pod.Deleting || strings.Contains(pod.Spec.Raw, sidecar.RelistVariable) {
 		return nil
 	}
 	finding := Finding{

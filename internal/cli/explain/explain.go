@@ -123,7 +123,7 @@ func (s *subject) notes(ctx context.Context) (notes []string) {
 	}
 	switch {
 	case s.kind.Resource == apiclient.Pods:
-		if advice, lacks := sidecar.Rule(s.cluster.Config.Sidecars()).Lacks(&s.Object); lacks && s.mode().Mode == policy.Enforce {
+		if advice, lacks := sidecar.Rule(s.cluster.Config.Proxy).Lacks(&s.Object); lacks && s.mode().Mode == policy.Enforce {
 			notes = append(notes, "It should have the sidecar, and runs without it. "+advice)
 		}
 	case s.isFlux():

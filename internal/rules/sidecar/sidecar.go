@@ -33,7 +33,7 @@ func (r Rule) wants(pod *object.Object) bool {
 	if disabled := err == nil && !enabled; disabled {
 		return false
 	}
-	return enabled && r.Enabled || r.ArgoCD.BoundCalls && r.ArgoCD.Is(pod)
+	return enabled && r.Enabled || r.ArgoCD.BoundCalls && r.ArgoCD.Is(pod.Namespace, pod.Labels)
 }
 
 // Lacks says whether a pod asks for the sidecar, by its label or as Argo CD's controller, and runs
@@ -68,7 +68,7 @@ func (r Injector) Inject(req *rules.Request) rules.Result {
 		}
 		change = r.add(pod)
 	}
-	if interval := r.ArgoCD.RelistInterval; interval != nil && r.ArgoCD.Is(pod) {
+	if interval := r.ArgoCD.RelistInterval; interval != nil && r.ArgoCD.Is(pod.Namespace, pod.Labels) {
 		change.setRelistInterval(pod, *interval)
 	}
 	return rules.Result{Patch: change.Patch, Notice: change.notice(pod)}
