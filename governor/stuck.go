@@ -16,7 +16,7 @@ import (
 // stuckReporter reports self-heal loops and stuck deletions. It writes nothing but Events.
 type stuckReporter struct {
 	governor *governor
-	limits   stuck.Limits
+	limits   policy.StormLimits
 	loop     *loop[types.NamespacedName]
 
 	mu sync.Mutex
@@ -33,7 +33,7 @@ type trackedSeries struct {
 func newStuckReporter(g *governor) *stuckReporter {
 	r := &stuckReporter{
 		governor: g,
-		limits:   stuck.Limits{Heals: g.config.Storms.Limit, Window: g.config.Storms.Window},
+		limits:   g.config.Storms.StormLimits,
 		series:   map[types.NamespacedName]trackedSeries{},
 	}
 	r.loop = newLoop(g.log, "stuck", 1, r.check)

@@ -60,7 +60,7 @@ func newHandlers(runtime *host.Runtime) *handlers {
 		log:        runtime.Log.WithName("webhook"),
 		namespaces: runtime.Namespaces,
 		replicas:   newReplicasRule(runtime),
-		storms:     storm.NewRule(storm.Limits{Limit: cfg.Storms.Limit, HelmRepeats: cfg.Storms.HelmRepeats, Window: cfg.Storms.Window}, clock),
+		storms:     storm.NewRule(cfg.Storms.StormLimits, clock),
 	}
 	h.recorder = events.New(h.client, h.log, clock)
 	h.advisor = advisor.New(cfg.ArgoCD.Namespace, h.client, h.log, clock, h.recorder)

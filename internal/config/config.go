@@ -76,11 +76,10 @@ type API struct {
 	QPS, Concurrency int
 }
 
-// Storms configures what counts as a storm.
+// Storms configures the detection of storms.
 type Storms struct {
-	Limit, HelmRepeats int
-	Window             time.Duration
-	Kinds              Kinds
+	policy.StormLimits
+	Kinds Kinds
 }
 
 // CertsMode says who issues the serving certificate.

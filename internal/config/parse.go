@@ -92,13 +92,8 @@ func read(root *section) *Config {
 		KeepKinds:     keep.kinds("kinds"),
 		FollowSecrets: keep.boolean("followSecrets", false),
 		Proxy:         readProxy(root.section("proxy"), argo),
-		Storms: Storms{
-			Limit:       storms.integer("limit", 5, 2, 50),
-			Window:      storms.duration("window", 2*time.Minute, time.Second),
-			HelmRepeats: storms.integer("helmRepeats", 3, 2, 100),
-			Kinds:       storms.kinds("kinds"),
-		},
-		Certs: readCerts(root.section("certs")),
+		Storms:        readStorms(storms),
+		Certs:         readCerts(root.section("certs")),
 		Webhook: Webhook{
 			Port:              webhook.integer("port", 9443, 1, maxPort),
 			ShutdownDelay:     scalar(webhook, "shutdownDelay", 5*time.Second, parseShutdownDelay),
@@ -119,6 +114,15 @@ func read(root *section) *Config {
 		root.fail("webhook.port, metrics.port, health.port", fmt.Errorf("%d, %d and %d must all differ", w, m, h))
 	}
 	return config
+}
+
+func readStorms(s *section) Storms {
+	limits := policy.StormLimits{
+		Limit:       s.integer("limit", 5, 2, 50),
+		Window:      s.duration("window", 2*time.Minute, time.Second),
+		HelmRepeats: s.integer("helmRepeats", 3, 2, 100),
+	}
+	return Storms{StormLimits: limits, Kinds: s.kinds("kinds")}
 }
 
 func readCerts(s *section) Certs {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/syncgov/syncgov/internal/object"
 )
@@ -18,6 +19,12 @@ const (
 	StormsReport   Storms = "report"
 	StormsThrottle Storms = "throttle"
 )
+
+// StormLimits say what counts as a storm, and as a self-heal loop.
+type StormLimits struct {
+	Limit, HelmRepeats int
+	Window             time.Duration
+}
 
 // ParseStorms reads the value of LabelStorms.
 func ParseStorms(text string) (Storms, error) {

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/object"
@@ -21,7 +20,7 @@ type Application struct {
 	*argocd.App
 	Policy policy.Sync
 	// Storms says what counts as a loop.
-	Storms *config.Storms
+	Storms policy.StormLimits
 	// Stall is why it stands still, and Unfinished all that its running sync waits for.
 	Stall      argocd.Stall
 	Unfinished []argocd.Resource
@@ -29,7 +28,7 @@ type Application struct {
 
 // Application resolves the policy of one Application.
 func (s *Inventory) Application(o *object.Object) *Application {
-	app := &Application{App: argocd.Decode(o), Storms: &s.Config.Storms, Stall: argocd.ReadStall(o)}
+	app := &Application{App: argocd.Decode(o), Storms: s.Config.Storms.StormLimits, Stall: argocd.ReadStall(o)}
 	if op := app.Operation; op != nil && !op.Phase.Finished() {
 		app.Unfinished = op.Unfinished(o)
 	}

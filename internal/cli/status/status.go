@@ -81,7 +81,7 @@ func At(app *inventory.Application, now time.Time) Application {
 	if app.Symptoms == nil {
 		return status
 	}
-	verdict := stuck.JudgeOnce(app.Symptoms, p, stuck.Limits{Heals: app.Storms.Limit, Window: app.Storms.Window}, now)
+	verdict := stuck.JudgeOnce(app.Symptoms, p, app.Storms, now)
 	if verdict.Over(status.State) != status.State {
 		status.State, status.DeletingSince, status.Detail, status.Fix = verdict.State, verdict.Since, verdict.Detail, verdict.Fix
 		if heal := app.Symptoms.SelfHeal; heal != nil {

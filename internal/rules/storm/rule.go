@@ -1,8 +1,6 @@
 package storm
 
 import (
-	"time"
-
 	"k8s.io/utils/clock"
 
 	"github.com/syncgov/syncgov/internal/gitops/helm"
@@ -13,15 +11,9 @@ import (
 // maxNameBytes bounds each name that a message repeats.
 const maxNameBytes = 200
 
-// Limits say what counts as a storm.
-type Limits struct {
-	Limit, HelmRepeats int
-	Window             time.Duration
-}
-
 // Rule finds storms in the writes that it is shown.
 type Rule struct {
-	limits    Limits
+	limits    policy.StormLimits
 	clock     clock.PassiveClock
 	fights    *Fights
 	helmLoops *HelmLoops
@@ -29,7 +21,7 @@ type Rule struct {
 }
 
 // NewRule returns a rule that has seen no write.
-func NewRule(limits Limits, clock clock.PassiveClock) *Rule {
+func NewRule(limits policy.StormLimits, clock clock.PassiveClock) *Rule {
 	return &Rule{
 		limits:    limits,
 		clock:     clock,

@@ -18,7 +18,7 @@ import (
 
 func newTestRule() (*Rule, *clocktesting.FakeClock) {
 	clock := clocktesting.NewFakeClock(start)
-	return NewRule(Limits{Limit: 5, HelmRepeats: 3, Window: 2 * time.Minute}, clock), clock
+	return NewRule(policy.StormLimits{Limit: 5, HelmRepeats: 3, Window: 2 * time.Minute}, clock), clock
 }
 
 func under(setting policy.Storms, req *rules.Request) *rules.Request {

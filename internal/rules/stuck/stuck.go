@@ -36,12 +36,6 @@ const (
 	maxObstacle = 600
 )
 
-// Limits are the chart's storms.limit and storms.window.
-type Limits struct {
-	Heals  int
-	Window time.Duration
-}
-
 // Verdict is what is wrong with an Application. All but Wake is empty when nothing is.
 type Verdict struct {
 	State deadline.State
@@ -55,7 +49,7 @@ type Verdict struct {
 }
 
 // Judge decides on an Application's symptoms, which may be nil.
-func Judge(symptoms *argocd.Symptoms, series Series, p *policy.Sync, limits Limits, now time.Time) Verdict {
+func Judge(symptoms *argocd.Symptoms, series Series, p *policy.Sync, limits policy.StormLimits, now time.Time) Verdict {
 	switch {
 	case symptoms == nil || p.Mode == policy.Off:
 		return Verdict{}
@@ -67,7 +61,7 @@ func Judge(symptoms *argocd.Symptoms, series Series, p *policy.Sync, limits Limi
 }
 
 // JudgeOnce is Judge for a caller who has not followed the Application.
-func JudgeOnce(symptoms *argocd.Symptoms, p *policy.Sync, limits Limits, now time.Time) Verdict {
+func JudgeOnce(symptoms *argocd.Symptoms, p *policy.Sync, limits policy.StormLimits, now time.Time) Verdict {
 	var series Series
 	if symptoms != nil && symptoms.SelfHeal != nil {
 		series = series.Observe(symptoms.SelfHeal, limits.Window, now)
@@ -112,12 +106,12 @@ func judgeDeletion(deletion *argocd.Deletion, limit time.Duration, now time.Time
 	}
 }
 
-func judgeSelfHeal(heal *argocd.SelfHeal, series Series, limits Limits, now time.Time) Verdict {
+func judgeSelfHeal(heal *argocd.SelfHeal, series Series, limits policy.StormLimits, now time.Time) Verdict {
 	done, quietAt := series.Heals, series.quietAt(limits.Window)
 	if heal.FinishedAt.IsZero() {
 		done--
 	}
-	if done < limits.Heals || !now.Before(quietAt) {
+	if done < limits.Limit || !now.Before(quietAt) {
 		return Verdict{}
 	}
 	deed := "applying " + cmp.Or(report.Sanitize(heal.Resources, maxQuoted), "its resources") + " again"

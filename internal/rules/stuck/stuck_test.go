@@ -17,7 +17,7 @@ const day = 24 * time.Hour
 
 var (
 	deployed = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
-	limits   = Limits{Heals: 5, Window: 2 * time.Minute}
+	limits   = policy.StormLimits{Limit: 5, Window: 2 * time.Minute}
 	hourly   = &policy.Sync{Mode: policy.Enforce, Settings: policy.Settings{Timeout: time.Hour}}
 )
 
