@@ -9,12 +9,9 @@ import (
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/object"
-	"github.com/syncgov/syncgov/internal/rawjson"
 	"github.com/syncgov/syncgov/internal/rules/replicas"
 	"github.com/syncgov/syncgov/internal/rules/replicas/deferral"
 )
-
-const refreshAnnotation = "argocd.argoproj.io/refresh"
 
 // application returns the Application that deploys a workload. It does not exist if Argo CD runs on another
 // cluster, or if the workload names one that is not its own.
@@ -44,13 +41,8 @@ func (d *deliverer) refreshApplication(ctx context.Context, workload *scaled) er
 		return nil
 	}
 	app, err := d.application(ctx, workload)
-	if err != nil || !app.Exists() || app.Annotations.Has(refreshAnnotation) {
+	if err != nil || !app.Exists() || argocd.Refreshing(&app) {
 		return err
 	}
-	var patch rawjson.Patch
-	if app.Annotations == nil { // Adding the map must not replace one that has come since.
-		patch.Test(object.AnnotationsAt, "null")
-	}
-	patch.Set(app.Document, object.AnnotationsAt.Child(refreshAnnotation), `"normal"`)
-	return d.client.Patch(ctx, apiclient.Applications.Named(app.Namespace, app.Name), &patch)
+	return d.client.Patch(ctx, apiclient.Applications.Named(app.Namespace, app.Name), argocd.Refresh(&app))
 }

@@ -242,7 +242,7 @@ func TestTheClaimOfARemovedHPAIsDroppedAndArgoCDIsTold(t *testing.T) {
 	assert.Equal(t, "HorizontalPodAutoscaler/web is gone, and spec.replicas stays 7 until a deploy sets it.", s.event("AutoscalerRemoved"))
 	s.Patch(s.web, `metadata: {managedFields: null}`) // As the webhook has it.
 	assert.Zero(t, s.settle(time.Second))
-	assert.Equal(t, "normal", s.Get(apiclient.Applications.Named("argocd", "shop")).Annotations.Get(refreshAnnotation))
+	assert.Equal(t, "normal", s.Get(apiclient.Applications.Named("argocd", "shop")).Annotations.Get("argocd.argoproj.io/refresh"))
 	assert.EqualValues(t, 7, s.count())
 }
 

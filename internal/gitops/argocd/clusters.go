@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/syncgov/syncgov/internal/object"
@@ -12,8 +11,6 @@ import (
 
 // ClusterSecrets selects the Secrets that register clusters. Only the CLI reads them, with its user's rights.
 const ClusterSecrets = "argocd.argoproj.io/secret-type=cluster" //nolint:gosec // A label.
-
-const localName, localServer = "in-cluster", "https://kubernetes.default.svc"
 
 // Destination is the cluster that the Application deploys to, by name or address as its spec has it.
 func (a *App) Destination() string {
@@ -48,7 +45,7 @@ type Cluster struct {
 	Skipped bool
 }
 
-var local = Cluster{Name: localName, Server: localServer}
+var local = Cluster{Name: "in-cluster", Server: "https://kubernetes.default.svc"}
 
 // DecodeCluster reads a cluster Secret.
 func DecodeCluster(secret *object.Object) Cluster {
@@ -56,8 +53,7 @@ func DecodeCluster(secret *object.Object) Cluster {
 		decoded, _ := base64.StdEncoding.DecodeString(secret.Document.Get("data." + key).Str) // The API server has checked it.
 		return strings.TrimSpace(string(decoded))
 	}
-	skipped, _ := strconv.ParseBool(secret.Annotations.Get(skipAnnotation)) // As Argo CD, which ignores a bad value.
-	return Cluster{Name: text("name"), Server: text("server"), Secret: secret.Clone(), Skipped: skipped}
+	return Cluster{Name: text("name"), Server: text("server"), Secret: secret.Clone(), Skipped: skipped(secret)}
 }
 
 func (c Cluster) is(destination string) bool {

@@ -45,7 +45,7 @@ func (op *Operation) readComparison(o *object.Object, state rawjson.Value) {
 		op.countResources(o.Status.Get("resources"))
 	}
 	if op.Filtered || op.Phase == Terminating { // Elsewhere, each refresh would wake the governor for nothing.
-		op.Refreshing, op.Compared = o.Annotations.Has(refreshAnnotation), comparedAt.Exists()
+		op.Refreshing, op.Compared = Refreshing(o), comparedAt.Exists()
 	}
 
 	// A failed comparison shows the branch's name, and one from before the start an older commit.

@@ -57,7 +57,7 @@ func (d *Difference) Remedy() string { return d.RemedyIn(new(object.Object)) }
 func (d *Difference) RemedyIn(settings *object.Object) string {
 	kind := d.Object.GroupKind()
 	if d.ClusterWide() {
-		return fmt.Sprintf("Add to %s: %s: %q", placeOfSettings(settings), settingsKey(kind), d.extend(setting(settings, settingsKey(kind))))
+		return remedyWith(settings, settingsKey(kind), managersField, d.allManagers(setting(settings, settingsKey(kind))))
 	}
 	pointers := make([]string, len(d.Pointers))
 	for i, pointer := range d.Pointers {
@@ -72,8 +72,8 @@ func (d *Difference) RemedyIn(settings *object.Object) string {
 		add, kind.Group, kind.Kind, d.Object.Name, quoteList(pointers))
 }
 
-// extend adds the managers to an entry of argocd-cm, so that pasting the result loses nothing that it had.
-func (d *Difference) extend(entry rawjson.Value) string {
+// allManagers lists those that an entry of argocd-cm has, and then ours.
+func (d *Difference) allManagers(entry rawjson.Value) string {
 	managers := appendTexts(nil, entry.Get(managersField))
 	for _, manager := range d.Managers {
 		if !slices.Contains(managers, manager) {
@@ -85,13 +85,22 @@ func (d *Difference) extend(entry rawjson.Value) string {
 			managers[i] = rawjson.Quote(manager)
 		}
 	}
-	lines := []string{fmt.Sprintf("%s: [%s]", managersField, strings.Join(managers, ", "))}
-	for _, field := range []string{"jsonPointers", expressionsField} {
-		if list := entry.Get(field); len(list.Array()) > 0 {
-			lines = append(lines, field+": "+list.Raw)
+	return "[" + strings.Join(managers, ", ") + "]"
+}
+
+// remedyWith gives an entry of argocd-cm with a new list in one field. Pasting it loses nothing that the entry had.
+func remedyWith(settings *object.Object, key, field, list string) string {
+	entry, lines := setting(settings, key), []string{field + ": " + list}
+	for _, other := range []string{"jsonPointers", managersField, expressionsField} {
+		if kept := entry.Get(other); other != field && len(kept.Array()) > 0 {
+			lines = append(lines, other+": "+kept.Raw)
 		}
 	}
-	return strings.Join(lines, "\n")
+	place := "the data of " + SettingsName
+	if owner := OperatorResource(settings); owner != "" {
+		place = fmt.Sprintf("spec.extraConfig of ArgoCD/%s in %s, since its operator reverts edits to %s", owner, settings.Namespace, SettingsName)
+	}
+	return fmt.Sprintf("Add to %s: %s: %q", place, key, strings.Join(lines, "\n"))
 }
 
 // setting reads an entry of argocd-cm that holds YAML. One that does not is as good as missing.

@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -44,19 +43,6 @@ func readsKeep(expression rawjson.Value) bool {
 
 // KeepRemedy gives the entry of argocd-cm with KeepExpression, and with all that it has now, ready to paste.
 func KeepRemedy(settings *object.Object) string {
-	entry := setting(settings, allKindsKey)
-	lines := []string{expressionsField + ": " + quoteList(append(appendTexts(nil, entry.Get(expressionsField)), KeepExpression))}
-	for _, field := range []string{"jsonPointers", managersField} {
-		if list := entry.Get(field); len(list.Array()) > 0 {
-			lines = append(lines, field+": "+list.Raw)
-		}
-	}
-	return fmt.Sprintf("Add to %s: %s: %q", placeOfSettings(settings), allKindsKey, strings.Join(lines, "\n"))
-}
-
-func placeOfSettings(settings *object.Object) string {
-	if owner := OperatorResource(settings); owner != "" {
-		return fmt.Sprintf("spec.extraConfig of ArgoCD/%s in %s, since its operator reverts edits to %s", owner, settings.Namespace, SettingsName)
-	}
-	return "the data of " + SettingsName
+	expressions := appendTexts(nil, setting(settings, allKindsKey).Get(expressionsField))
+	return remedyWith(settings, allKindsKey, expressionsField, quoteList(append(expressions, KeepExpression)))
 }

@@ -17,6 +17,15 @@ const (
 	pathsAnnotation   = "argocd.argoproj.io/manifest-generate-paths"
 )
 
+// skipped says whether Argo CD is told to leave an Application, or the cluster of a Secret, alone.
+func skipped(o *object.Object) bool {
+	skip, _ := strconv.ParseBool(o.Annotations.Get(skipAnnotation)) // As Argo CD, which ignores a bad value.
+	return skip
+}
+
+// Refreshing is true until Argo CD has answered a request to compare an Application.
+func Refreshing(app *object.Object) bool { return app.Annotations.Has(refreshAnnotation) }
+
 // Phase is the phase of an operation.
 type Phase string
 
@@ -109,7 +118,7 @@ func decodeOperation(o *object.Object, state rawjson.Value) *Operation {
 	op.FinishedAt = state.Get("finishedAt").Time()
 	op.Message = rawjson.Text(state.Get("message"))
 	op.ControllerNamespace = rawjson.Text(o.Status.Get("controllerNamespace"))
-	op.Skipped, _ = strconv.ParseBool(o.Annotations.Get(skipAnnotation)) // As Argo CD, which ignores a bad value.
+	op.Skipped = skipped(o)
 	op.readRevision(state, operation)
 	op.readComparison(o, state)
 	if !op.Phase.Finished() {

@@ -14,7 +14,10 @@ var (
 	stateAt     = rawjson.Pointer{"status", "operationState"}
 	storedAt    = stateAt.Child("operation")
 	recordAt    = object.AnnotationsAt.Child(policy.AnnotationRecord)
+	refreshAt   = object.AnnotationsAt.Child(refreshAnnotation)
 )
+
+const normalRefresh = `"normal"`
 
 // Terminate does what Argo CD's Terminate button does, and records why in the same write.
 //
@@ -72,7 +75,7 @@ func (a *App) Forget() *rawjson.Patch {
 func (a *App) Amend(record Record, message string) *rawjson.Patch {
 	patch := a.Remember(record, message)
 	if !a.Operation.Refreshing { // That may be a person's hard refresh.
-		patch.Add(object.AnnotationsAt.Child(refreshAnnotation), rawjson.Quote("normal"))
+		patch.Add(refreshAt, normalRefresh)
 	}
 	return patch
 }
@@ -84,7 +87,7 @@ func (a *App) Offer(record Record) *rawjson.Patch {
 	patch := a.unchanged()
 	a.Operation.setRevision(patch, rawjson.Pointer{"status", "sync"}, a.Operation.Revision)
 	a.Operation.info.write(patch, storedAt, record)
-	patch.Add(object.AnnotationsAt.Child(refreshAnnotation), rawjson.Quote("normal"))
+	patch.Add(refreshAt, normalRefresh)
 	return patch
 }
 
@@ -108,6 +111,16 @@ func (a *App) Uninject() *rawjson.Patch {
 		}
 	}
 	patch.Remove(object.AnnotationsAt.Child(policy.AnnotationInjected))
+	return patch
+}
+
+// Refresh asks Argo CD to compare an Application again.
+func Refresh(app *object.Object) *rawjson.Patch {
+	patch := new(rawjson.Patch)
+	if app.Annotations == nil { // Adding the map must not replace one that has come since.
+		patch.Test(object.AnnotationsAt, "null")
+	}
+	patch.Set(app.Document, refreshAt, normalRefresh)
 	return patch
 }
 

@@ -64,10 +64,7 @@ func Admits(parameters, project *object.Object, namespace string) bool {
 		}
 		return globMatches(pattern, namespace)
 	}
-	var sources []string
-	for _, pattern := range project.Spec.Get("sourceNamespaces").Array() {
-		sources = append(sources, pattern.Str)
-	}
+	sources := appendTexts(nil, project.Spec.Get("sourceNamespaces"))
 	watched := strings.Split(parameters.Document.Get(`data.application\.namespaces`).Str, ",")
 	return slices.ContainsFunc(sources, matches) && (!parameters.Exists() || slices.ContainsFunc(watched, matches))
 }

@@ -29,7 +29,7 @@ func (s ServerSideDiff) UsedFor(app *object.Object) bool {
 // ShowsOutOfSync says whether an Application's last comparison found one of its objects to differ.
 func ShowsOutOfSync(app *object.Object, ref object.Ref) bool {
 	for _, resource := range app.Status.Get("resources").Array() {
-		if resource.Get("kind").Str == ref.Kind && resource.Get("namespace").Str == ref.Namespace && resource.Get("name").Str == ref.Name {
+		if isEntryOf(resource, ref) {
 			return resource.Get("status").Str == "OutOfSync"
 		}
 	}

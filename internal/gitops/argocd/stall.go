@@ -2,7 +2,6 @@ package argocd
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -67,9 +66,8 @@ func ReadStall(o *object.Object) Stall {
 		return rawjson.Text(o.Status.Get(`conditions.#(type=="` + kind + `").message`))
 	}
 	unreadable := cmp.Or(condition("InvalidSpecError"), condition("ComparisonError"), condition("UnknownError"))
-	skipped, _ := strconv.ParseBool(o.Annotations.Get(skipAnnotation)) // As Argo CD, which ignores a bad value.
 	switch {
-	case skipped:
+	case skipped(o):
 		stall.Cause = Skipped
 	case o.Operation.IsObject():
 		stall.Cause, stall.Since = NotStarted, lastWrite(o)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/syncgov/syncgov/internal/gitops/fieldmanager"
 	"github.com/syncgov/syncgov/internal/object"
-	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
@@ -58,16 +57,21 @@ func Deploys(app *object.Object, ref object.Ref) bool {
 	}
 	// Argo CD also lists, for pruning, whatever only carries the Application's tracking-id.
 	return slices.ContainsFunc(resources.Array(), func(resource rawjson.Value) bool {
-		return resource.Get("kind").Str == ref.Kind && resource.Get("namespace").Str == ref.Namespace &&
-			resource.Get("name").Str == ref.Name && !resource.Get("requiresPruning").Bool()
+		return isEntryOf(resource, ref) && !resource.Get("requiresPruning").Bool()
 	})
+}
+
+// isEntryOf says whether an entry of status.resources stands for an object.
+func isEntryOf(resource rawjson.Value, ref object.Ref) bool {
+	return resource.Get("kind").Str == ref.Kind && resource.Get("namespace").Str == ref.Namespace && resource.Get("name").Str == ref.Name
 }
 
 // DeploysElsewhere says whether an Application names a cluster other than Argo CD's own, where an
 // object of the same name may be another team's.
 func DeploysElsewhere(app *object.Object) bool {
 	to := Subject(app).Destination
-	return to.Server+to.Name != "" && !(&App{Subject: policy.Subject{Destination: to}}).DeploysLocally()
+	cluster := cmp.Or(to.Server, to.Name)
+	return cluster != "" && !local.is(cluster)
 }
 
 func isObjectName(text string) bool { return len(validation.IsDNS1123Subdomain(text)) == 0 }
