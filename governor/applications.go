@@ -36,7 +36,7 @@ type governor struct {
 func newGovernor(runtime *host.Runtime, watching *apiclient.Client) *governor {
 	cfg := runtime.Config
 	g := &governor{part: newPart(runtime), backlog: deadline.NewBacklog(cfg.Sync.TerminationGrace)}
-	g.restarter = &restarter{config: cfg, client: g.client, clock: g.clock, recorder: g.recorder}
+	g.restarter = &restarter{part: g.part}
 	g.apps = informer.New(watching, informer.Options[argocd.App]{
 		Target:  apiclient.Target{Resource: apiclient.Applications, Labels: cfg.Governed().String()},
 		Custom:  true,

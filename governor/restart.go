@@ -12,12 +12,9 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/clock"
 
-	"github.com/syncgov/syncgov/internal/config"
 	"github.com/syncgov/syncgov/internal/gitops/argocd"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
-	"github.com/syncgov/syncgov/internal/kube/events"
 	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/report"
@@ -28,10 +25,7 @@ const atOnce = time.Millisecond
 
 // restarter evicts Argo CD's application controller, the only way to free a stuck worker.
 type restarter struct {
-	config   *config.Config
-	client   *apiclient.Client
-	clock    clock.PassiveClock
-	recorder *events.Recorder
+	part
 
 	// busy makes many hung Applications share one eviction, and guards evictedAt.
 	busy        sync.Mutex

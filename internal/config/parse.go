@@ -38,9 +38,9 @@ func parse(data []byte, passOver func(path string) bool) (*Config, error) {
 	if err := checkSize(data); err != nil {
 		return nil, err
 	}
-	document, err := toJSON(data)
+	document, err := yaml.YAMLToJSONStrict(bytes.TrimPrefix(data, []byte("\ufeff")))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the configuration is not YAML: %w", err)
 	}
 	var file reader
 	config := read(file.open("", rawjson.Parse(document)))
@@ -55,14 +55,6 @@ func checkSize(data []byte) error {
 		return fmt.Errorf("the configuration has %d bytes; the limit is %d", len(data), MaxBytes)
 	}
 	return nil
-}
-
-func toJSON(data []byte) ([]byte, error) {
-	document, err := yaml.YAMLToJSONStrict(bytes.TrimPrefix(data, []byte("\ufeff")))
-	if err != nil {
-		return nil, fmt.Errorf("the configuration is not YAML: %w", err)
-	}
-	return document, nil
 }
 
 func read(root *section) *Config {

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -55,10 +56,7 @@ func (r *Recorder) write(ctx context.Context, n *entry) error {
 	if n.Reason.Routine() {
 		event.Type = corev1.EventTypeNormal
 	}
-	namespace := n.Object.Namespace
-	if namespace == "" {
-		namespace = metav1.NamespaceDefault
-	}
+	namespace := cmp.Or(n.Object.Namespace, metav1.NamespaceDefault)
 
 	err := retry.OnError(wait.Backoff{Duration: 200 * time.Millisecond, Factor: 4, Steps: 3},
 		func(err error) bool { return ctx.Err() == nil && !settled(err) && !apierrors.IsForbidden(err) },
