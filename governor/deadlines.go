@@ -21,9 +21,6 @@ func (g *governor) enforceDeadline(ctx context.Context, key types.NamespacedName
 		return 0, nil
 	}
 	p, now, facts := g.policyOf(app), g.clock.Now(), syncfacts.New(g.client, g.config.ArgoCD.Namespace)
-	if notice := deadline.OverrideNotice(app, &p, now); notice.Reason != "" {
-		g.recorder.State(notice)
-	}
 	step := facts.Next(ctx, app, &p, deadline.Controller{
 		Grace:       g.config.Sync.TerminationGrace,
 		QuietSince:  g.backlog.QuietSince(key, now),
@@ -33,6 +30,9 @@ func (g *governor) enforceDeadline(ctx context.Context, key types.NamespacedName
 		FrozenAt:    g.frozenAt(ctx, app, facts),
 		Seen:        g.history.Of(key),
 	}, now)
+	if step.Override.Reason != "" {
+		g.recorder.State(step.Override)
+	}
 	if deadline.StateOf(app, &p) == deadline.Hung {
 		g.history.NoteManaged(key, facts.Managed(ctx, app))
 	}

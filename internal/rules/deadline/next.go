@@ -48,6 +48,8 @@ type Step struct {
 	// Notice, if it has a reason, is to be reported once the action is done. It follows from the
 	// stored state where it can, so that it survives a write whose reply was lost.
 	Notice report.Notice
+	// Override, if it has a reason, tells of a recent one, for a person who may not create Events.
+	Override report.Notice
 	// Wake is when to look again if nothing changes. Zero means never.
 	Wake time.Time
 }
@@ -80,6 +82,7 @@ func Next(app *argocd.App, p *policy.Sync, controller Controller, now time.Time)
 		step = s.audit()
 	default:
 		step = s.enforce()
+		step.Override = s.overrideNotice()
 	}
 	if s.needs.Any() {
 		return Step{Needs: *s.needs}

@@ -78,14 +78,12 @@ func Lift(app *argocd.App, p *policy.Sync, user string, now time.Time) (Override
 	return Override{Patch: app.Amend(closing.Record, closing.Message), Notice: s.liftedNotice()}, nil
 }
 
-// OverrideNotice tells of a recent override, for a person who may not create Events.
-func OverrideNotice(app *argocd.App, p *policy.Sync, now time.Time) report.Notice {
-	s := snapshot{app: app, op: app.Operation, policy: p, now: now}
+func (s snapshot) overrideNotice() report.Notice {
 	switch {
-	case s.op == nil || p.Mode != policy.Enforce:
-	case now.Sub(s.op.Record.HoldLiftedAt) < newsFor:
+	case s.op == nil:
+	case s.now.Sub(s.op.Record.HoldLiftedAt) < newsFor:
 		return s.liftedNotice()
-	case now.Sub(s.op.Record.ExtendedAt) < newsFor && s.op.Record.HoldLiftedAt.IsZero():
+	case s.now.Sub(s.op.Record.ExtendedAt) < newsFor && s.op.Record.HoldLiftedAt.IsZero():
 		return s.extendedNotice()
 	}
 	return report.Notice{}

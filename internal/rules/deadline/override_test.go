@@ -20,8 +20,9 @@ func TestAnExtendedSync(t *testing.T) {
 		{"is not superseded for as long", []change{extended, supersedes, newer}, 10, Nothing, "", 125},
 	})
 	s := given(extended)
-	assert.Equal(t, report.SyncExtended, OverrideNotice(&s.app, &s.policy, at(6)).Reason)
-	assert.Zero(t, OverrideNotice(&s.app, &s.policy, at(66)), "a new leader does not repeat old news")
+	assert.Equal(t, report.SyncExtended, s.next(6).Override.Reason)
+	assert.Zero(t, s.next(66).Override, "a new leader does not repeat old news")
+	assert.Zero(t, given(extended, audit).next(6).Override)
 }
 
 func TestExtendSaysWhoAndUntilWhen(t *testing.T) {
@@ -45,7 +46,7 @@ func TestALiftedHoldStaysLifted(t *testing.T) {
 
 	s.sync.Record.HoldLiftedAt = at(11)
 	assert.Equal(t, policy.WaitForUpdate, s.next(11).Record.Then)
-	assert.Equal(t, report.HoldReleased, OverrideNotice(&s.app, &s.policy, at(12)).Reason)
+	assert.Equal(t, report.HoldReleased, s.next(12).Override.Reason)
 
 	s = given(fails, terminating)
 	_, err = Lift(&s.app, &s.policy, "alice", at(11))
