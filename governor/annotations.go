@@ -26,7 +26,7 @@ func (g *governor) checkAnnotations(ctx context.Context, key types.NamespacedNam
 	if p.Mode == policy.Off {
 		return 0, nil
 	}
-	for _, problem := range p.Ignored {
+	for _, problem := range app.Subject.Ignored() {
 		g.recorder.State(report.Notice{
 			Object:   app.Ref,
 			Reason:   report.InvalidSetting,

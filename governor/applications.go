@@ -90,7 +90,7 @@ func (g *governor) enqueue(app *argocd.App, delay time.Duration) {
 	if app.Operation != nil || app.StaleRecord {
 		g.deadlines.queue.AddAfter(app.Key(), delay)
 	}
-	if len(p.Ignored) > 0 || g.outdated(app, &p) {
+	if app.Subject.HasIgnored() || g.outdated(app, &p) {
 		g.annotations.queue.Add(app.Key())
 	}
 }

@@ -2,6 +2,7 @@ package governor
 
 import (
 	"context"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/syncgov/syncgov/internal/kube/apitest"
 	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/kube/runnable"
+	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/test/recorded"
 )
@@ -156,6 +158,17 @@ func TestAnnotationsThatAreOutdatedOrInvalid(t *testing.T) {
 	wait, err = f.checkAnnotations(t.Context(), shopKey)
 	require.NoError(t, err)
 	assert.Zero(t, wait)
+}
+
+func TestThousandsOfUnknownKeysDoNotHoldUpTheWatch(t *testing.T) {
+	f := newAppFixture(t, "")
+	app := *f.apps.Get(shopKey)
+	app.Subject.Annotations = nil
+	for i := range 10000 {
+		app.Subject.Annotations = append(app.Subject.Annotations, object.Pair{Key: policy.Prefix + strconv.Itoa(i)})
+	}
+	assert.Less(t, testing.AllocsPerRun(5, func() { f.enqueue(&app, 0) }), 10000.0)
+	assert.Equal(t, 1, f.annotations.queue.Len())
 }
 
 func TestALoopOutlivesAnObjectThatPanics(t *testing.T) {

@@ -18,6 +18,14 @@ type Subject struct {
 	Injected Injected
 }
 
+// Ignored returns the labels and annotations that cannot be used.
+func (s *Subject) Ignored() []Problem { return Validate(s.Labels, s.Annotations) }
+
+// HasIgnored stops at the first, since thousands of unknown keys take a tenth of a second to explain.
+func (s *Subject) HasIgnored() bool {
+	return hasProblem(InLabels, s.Labels) || hasProblem(InAnnotations, s.Annotations)
+}
+
 // Destination is where an Application deploys to. It names its cluster by Server or by Name.
 type Destination struct{ Server, Name, Namespace string }
 
@@ -78,8 +86,6 @@ type Sync struct {
 	// Ceiling is the rule's maxSyncTimeout, if any. Capped is true when it cut the timeout down.
 	Ceiling time.Duration
 	Capped  bool
-	// Ignored are the Application's labels and annotations that could not be used.
-	Ignored []Problem
 }
 
 // Resolve gives the policy for an Application.
@@ -87,7 +93,6 @@ type Sync struct {
 func (r *Rules) Resolve(app *Subject, scope Scope) Sync {
 	sync, rule := r.inherited(app)
 	sync.Mode, sync.ModeOrigin = scope.Explain(r.feature(rule), app.Labels)
-	sync.Ignored = Validate(app.Labels, app.Annotations)
 	for _, setting := range AllSettings {
 		text, annotated := app.Annotations.Lookup(setting.Key())
 		if annotated && !app.Injected.Has(setting) && sync.Set(setting, text) == nil {

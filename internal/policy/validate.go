@@ -63,6 +63,10 @@ func problems(place Place, pairs, excused object.StringMap) []Problem {
 	return found
 }
 
+func hasProblem(place Place, pairs object.StringMap) bool {
+	return slices.ContainsFunc(pairs, func(pair object.Pair) bool { return strings.HasPrefix(pair.Key, Prefix) && fault(place, pair) != "" })
+}
+
 // ValidatePair checks one pair under Prefix.
 func ValidatePair(place Place, pair object.Pair) (problem Problem, bad bool) {
 	detail := fault(place, pair)

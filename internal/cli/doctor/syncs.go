@@ -85,7 +85,7 @@ func (e *examination) judgeSync(ctx context.Context, reader *status.Reader, app 
 	add := func(level Level, message, fix string) {
 		findings = append(findings, Finding{Level: level, Object: named(app.Ref), Message: message, Fix: fix})
 	}
-	for _, problem := range app.Policy.Ignored {
+	for _, problem := range app.Subject.Ignored() {
 		add(Warning, problem.String(), "")
 	}
 	if app.Policy.OnTimeout == policy.Fail && !e.Reaches(policy.General, app.Namespace) {

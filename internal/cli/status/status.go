@@ -70,7 +70,7 @@ func At(app *inventory.Application, now time.Time) Application {
 	for _, setting := range policy.AllSettings {
 		status.Settings = append(status.Settings, Setting{setting.String(), p.Text(setting), p.Origins[setting]})
 	}
-	for _, problem := range p.Ignored {
+	for _, problem := range app.Subject.Ignored() {
 		status.Problems = append(status.Problems, problem.String())
 	}
 	if status.State == deadline.Idle || status.State == deadline.Failed {
