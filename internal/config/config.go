@@ -3,7 +3,6 @@
 package config
 
 import (
-	"cmp"
 	"log/slog"
 	"time"
 
@@ -40,11 +39,6 @@ type Config struct {
 
 // Install says where syncgov runs. The names of its objects follow from it, as in the chart.
 type Install struct{ Namespace, Name, ServiceAccount string }
-
-// User is the name under which the API server knows syncgov.
-func (i Install) User() string {
-	return "system:serviceaccount:" + i.Namespace + ":" + cmp.Or(i.ServiceAccount, i.Name)
-}
 
 // CASecret names the Secret of the built-in CA.
 func (i Install) CASecret() string { return i.Name + "-ca" }

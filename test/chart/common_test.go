@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/tidwall/gjson"
+
+	"github.com/syncgov/syncgov/internal/config"
 )
 
 func TestCommonLabelsAndAnnotationsReachEveryObject(t *testing.T) {
@@ -40,7 +42,7 @@ func TestAServiceAccountOfOnesOwn(t *testing.T) {
 			assert.Equal(t, "guard", object.Get("subjects.0.name").Str, name)
 		}
 	}
-	assert.Equal(t, "system:serviceaccount:syncgov-system:guard", configOf(t, `serviceAccount: {name: guard}`).Install.User())
+	assert.Equal(t, config.Install{Namespace: "syncgov-system", Name: "syncgov", ServiceAccount: "guard"}, configOf(t, `serviceAccount: {name: guard}`).Install)
 }
 
 func TestThePodTakesExtras(t *testing.T) {
