@@ -2,6 +2,7 @@ package governor
 
 import (
 	"context"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/syncgov/syncgov/internal/kube/apitest"
 	"github.com/syncgov/syncgov/internal/kube/host"
 	"github.com/syncgov/syncgov/internal/kube/runnable"
+	"github.com/syncgov/syncgov/internal/object"
 	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/test/recorded"
 )
@@ -124,6 +126,25 @@ func TestTheLoopsActOnWatchEventsAlone(t *testing.T) {
 	f.server.Await("the sync is terminated", func() bool { return f.phase() == "Terminating" })
 }
 
+func TestHalfOfAChangeToANamespaceEndsNoSync(t *testing.T) {
+	f := newAppFixture(t, "mode: audit")
+	f.time.Step(2 * time.Hour)
+	f.start(f.deadlines.run)
+	assert.Contains(t, f.events("SyncTimedOut", 1), "Would be terminated")
+
+	// One write adds both labels, and the watch on the second is behind.
+	changedAt := time.Now()
+	f.server.Put(apiclient.Namespaces, `{metadata: {name: argocd, labels: {syncgov.io/mode: enforce}}}`)
+	time.Sleep(labelSkew / 5)
+	f.server.Put(apiclient.Namespaces, `{metadata: {name: argocd, labels: {syncgov.io/mode: enforce, syncgov.io/deadlines: audit}}}`)
+	f.server.Await("both labels are known", func() bool { return len(f.namespaces.Labels("argocd")) == 2 })
+	if time.Since(changedAt) >= labelSkew {
+		t.Skip("the machine is too busy to tell")
+	}
+	time.Sleep(labelSkew)
+	assert.Equal(t, "Running", f.phase())
+}
+
 func TestAnnotationsThatAreOutdatedOrInvalid(t *testing.T) {
 	f := newAppFixture(t, "sync: {defaults: {syncTimeout: 20m}}", `{metadata: {annotations: {syncgov.io/retryLimit: many,
   syncgov.io/syncTimeout: 1h, syncgov.io/injected: '{"syncTimeout":"1h"}'}}}`)
@@ -137,6 +158,17 @@ func TestAnnotationsThatAreOutdatedOrInvalid(t *testing.T) {
 	wait, err = f.checkAnnotations(t.Context(), shopKey)
 	require.NoError(t, err)
 	assert.Zero(t, wait)
+}
+
+func TestThousandsOfUnknownKeysDoNotHoldUpTheWatch(t *testing.T) {
+	f := newAppFixture(t, "")
+	app := *f.apps.Get(shopKey)
+	app.Subject.Annotations = nil
+	for i := range 10000 {
+		app.Subject.Annotations = append(app.Subject.Annotations, object.Pair{Key: policy.Prefix + strconv.Itoa(i)})
+	}
+	assert.Less(t, testing.AllocsPerRun(5, func() { f.enqueue(&app, 0) }), 10000.0)
+	assert.Equal(t, 1, f.annotations.queue.Len())
 }
 
 func TestALoopOutlivesAnObjectThatPanics(t *testing.T) {

@@ -3,7 +3,6 @@
 package config
 
 import (
-	"cmp"
 	"log/slog"
 	"time"
 
@@ -29,7 +28,7 @@ type Config struct {
 	// FollowSecrets has the governor watch for the deletion of objects with generated values.
 	FollowSecrets bool
 
-	Proxy   Proxy
+	Proxy   policy.Sidecars
 	Certs   Certs
 	Webhook Webhook
 	Log     Log
@@ -40,11 +39,6 @@ type Config struct {
 
 // Install says where syncgov runs. The names of its objects follow from it, as in the chart.
 type Install struct{ Namespace, Name, ServiceAccount string }
-
-// User is the name under which the API server knows syncgov.
-func (i Install) User() string {
-	return "system:serviceaccount:" + i.Namespace + ":" + cmp.Or(i.ServiceAccount, i.Name)
-}
 
 // CASecret names the Secret of the built-in CA.
 func (i Install) CASecret() string { return i.Name + "-ca" }
@@ -76,11 +70,10 @@ type API struct {
 	QPS, Concurrency int
 }
 
-// Storms configures what counts as a storm.
+// Storms configures the detection of storms.
 type Storms struct {
-	Limit, HelmRepeats int
-	Window             time.Duration
-	Kinds              Kinds
+	policy.StormLimits
+	Kinds Kinds
 }
 
 // CertsMode says who issues the serving certificate.

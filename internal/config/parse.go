@@ -38,9 +38,9 @@ func parse(data []byte, passOver func(path string) bool) (*Config, error) {
 	if err := checkSize(data); err != nil {
 		return nil, err
 	}
-	document, err := toJSON(data)
+	document, err := yaml.YAMLToJSONStrict(bytes.TrimPrefix(data, []byte("\ufeff")))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the configuration is not YAML: %w", err)
 	}
 	var file reader
 	config := read(file.open("", rawjson.Parse(document)))
@@ -55,14 +55,6 @@ func checkSize(data []byte) error {
 		return fmt.Errorf("the configuration has %d bytes; the limit is %d", len(data), MaxBytes)
 	}
 	return nil
-}
-
-func toJSON(data []byte) ([]byte, error) {
-	document, err := yaml.YAMLToJSONStrict(bytes.TrimPrefix(data, []byte("\ufeff")))
-	if err != nil {
-		return nil, fmt.Errorf("the configuration is not YAML: %w", err)
-	}
-	return document, nil
 }
 
 func read(root *section) *Config {
@@ -92,13 +84,8 @@ func read(root *section) *Config {
 		KeepKinds:     keep.kinds("kinds"),
 		FollowSecrets: keep.boolean("followSecrets", false),
 		Proxy:         readProxy(root.section("proxy"), argo),
-		Storms: Storms{
-			Limit:       storms.integer("limit", 5, 2, 50),
-			Window:      storms.duration("window", 2*time.Minute, time.Second),
-			HelmRepeats: storms.integer("helmRepeats", 3, 2, 100),
-			Kinds:       storms.kinds("kinds"),
-		},
-		Certs: readCerts(root.section("certs")),
+		Storms:        readStorms(storms),
+		Certs:         readCerts(root.section("certs")),
 		Webhook: Webhook{
 			Port:              webhook.integer("port", 9443, 1, maxPort),
 			ShutdownDelay:     scalar(webhook, "shutdownDelay", 5*time.Second, parseShutdownDelay),
@@ -114,10 +101,20 @@ func read(root *section) *Config {
 		HealthPort:    root.section("health").integer("port", 8081, 1, maxPort),
 		LeaseDuration: root.section("leaderElection").duration("leaseDuration", 30*time.Second, 3*time.Second),
 	}
+	config.Proxy.ArgoCD.Namespace, config.Proxy.ArgoCD.Selector = config.ArgoCD.Namespace, config.ArgoCD.ControllerSelector
 	if w, m, h := config.Webhook.Port, config.MetricsPort, config.HealthPort; w == m || w == h || m == h {
 		root.fail("webhook.port, metrics.port, health.port", fmt.Errorf("%d, %d and %d must all differ", w, m, h))
 	}
 	return config
+}
+
+func readStorms(s *section) Storms {
+	limits := policy.StormLimits{
+		Limit:       s.integer("limit", 5, 2, 50),
+		Window:      s.duration("window", 2*time.Minute, time.Second),
+		HelmRepeats: s.integer("helmRepeats", 3, 2, 100),
+	}
+	return Storms{StormLimits: limits, Kinds: s.kinds("kinds")}
 }
 
 func readCerts(s *section) Certs {

@@ -70,7 +70,7 @@ func At(app *inventory.Application, now time.Time) Application {
 	for _, setting := range policy.AllSettings {
 		status.Settings = append(status.Settings, Setting{setting.String(), p.Text(setting), p.Origins[setting]})
 	}
-	for _, problem := range p.Ignored {
+	for _, problem := range app.Subject.Ignored() {
 		status.Problems = append(status.Problems, problem.String())
 	}
 	if status.State == deadline.Idle || status.State == deadline.Failed {
@@ -81,7 +81,7 @@ func At(app *inventory.Application, now time.Time) Application {
 	if app.Symptoms == nil {
 		return status
 	}
-	verdict := stuck.JudgeOnce(app.Symptoms, p, stuck.Limits{Heals: app.Storms.Limit, Window: app.Storms.Window}, now)
+	verdict := stuck.JudgeOnce(app.Symptoms, p, app.Storms, now)
 	if verdict.Over(status.State) != status.State {
 		status.State, status.DeletingSince, status.Detail, status.Fix = verdict.State, verdict.Since, verdict.Detail, verdict.Fix
 		if heal := app.Symptoms.SelfHeal; heal != nil {

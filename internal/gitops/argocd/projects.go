@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gobwas/glob"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/syncgov/syncgov/internal/object"
+	"github.com/syncgov/syncgov/internal/policy"
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
@@ -64,15 +64,12 @@ func Admits(parameters, project *object.Object, namespace string) bool {
 		}
 		return globMatches(pattern, namespace)
 	}
-	var sources []string
-	for _, pattern := range project.Spec.Get("sourceNamespaces").Array() {
-		sources = append(sources, pattern.Str)
-	}
+	sources := appendTexts(nil, project.Spec.Get("sourceNamespaces"))
 	watched := strings.Split(parameters.Document.Get(`data.application\.namespaces`).Str, ",")
 	return slices.ContainsFunc(sources, matches) && (!parameters.Exists() || slices.ContainsFunc(watched, matches))
 }
 
 func globMatches(pattern string, names ...string) bool {
-	compiled, err := glob.Compile(pattern)
-	return err == nil && slices.ContainsFunc(names, compiled.Match)
+	matches, err := policy.CompileGlob(pattern)
+	return err == nil && slices.ContainsFunc(names, matches)
 }
