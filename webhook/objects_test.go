@@ -45,7 +45,7 @@ func TestTheSameManifestBecomesTheLiveObject(t *testing.T) {
 func TestARealChangeLandsWithTheCountAndItsOwnerKept(t *testing.T) {
 	response, admitted := admit(t, testHandlers(t).mux(nil), "/mutate/objects", update("apps", "deployments", recorded.Deployment, newImage))
 	result := object.Parse(rawjson.ParseString(admitted))
-	assert.EqualValues(t, 7, replicas.Count(&result))
+	assert.EqualValues(t, 7, replicas.SpecReplicas.Count(&result))
 	assert.Contains(t, admitted, "shop/web:1.5.0")
 	for _, entry := range result.Entries {
 		assert.Equal(t, entry.Subresource == "scale", replicas.Owns(&entry), entry.Manager)

@@ -136,7 +136,8 @@ func (r *Reader) get(ctx context.Context, target apiclient.Target) *object.Objec
 	}
 	var err error
 	if target.Resource == apiclient.ScaledObjects { // The governor may list these, for their replicas, and may not get one.
-		_, err = r.client.List(ctx, target, func(o *object.Object) { *found = *o })
+		*found, err = r.client.Get(ctx, target.Resource.In(target.Namespace).Where("metadata.name="+target.Name))
+		*found = object.Parse(found.Document.Get("items.0"))
 	} else {
 		*found, err = r.client.Get(ctx, target)
 	}

@@ -27,9 +27,6 @@ func builtIn(group, version, kind string) Workload {
 	}
 }
 
-// WorkloadOf finds a resource among Workloads, in any version.
-func WorkloadOf(resource schema.GroupResource) (Workload, bool) { return find(Workloads, resource) }
-
 // WithoutCRD finds a resource that replicas.kinds may list, and that needs no look at a CRD.
 func WithoutCRD(resource schema.GroupResource) (Workload, bool) {
 	return find(slices.Concat(Workloads, withoutCRD), resource)

@@ -109,7 +109,7 @@ func (s *shop) withoutHPA() int64 {
 	if record != nil && (Deferred{Record: record, Field: SpecReplicas, Workload: &s.live, FreedAt: s.clock.Now()}).Judge(s.clock.Now()) == Due {
 		return record.Count
 	}
-	return Count(&s.live)
+	return SpecReplicas.Count(&s.live)
 }
 
 func TestWhatIsOwedAfterADeployOf2(t *testing.T) {
@@ -203,7 +203,7 @@ func TestWhatTheAPIServerWouldRefuseIsLeftToIt(t *testing.T) {
 func TestARecordNeverMakesAWriteTooLarge(t *testing.T) {
 	s := newShop(t)
 	s.write("helm", asks(2), sets("/metadata/annotations/large", rawjson.Quote(strings.Repeat("x", 256<<10-100))))
-	assert.EqualValues(t, 2, Count(&s.live))
+	assert.EqualValues(t, 2, SpecReplicas.Count(&s.live))
 	assert.False(t, hasRecord(&s.live))
 }
 
@@ -251,7 +251,7 @@ func TestAWriterThatWouldNeverStopIsLetThrough(t *testing.T) {
 		"self-heal, with pauses": {"argocd-controller", same, 5 * time.Second, never},
 	} {
 		s, tries := newShop(t), 0
-		for Count(&s.live) != 2 && tries < never {
+		for SpecReplicas.Count(&s.live) != 2 && tries < never {
 			tries++
 			s.wait(test.gap)
 			s.write(test.writer, asks(2), test.also(tries))
@@ -263,9 +263,9 @@ func TestAWriterThatWouldNeverStopIsLetThrough(t *testing.T) {
 		assert.Equal(t, report.Fight, s.reason, name)
 		s.unseen(asks(7))
 		s.write(test.writer, asks(2))
-		assert.EqualValues(t, 2, Count(&s.live), "%s: and so is its next try", name)
+		assert.EqualValues(t, 2, SpecReplicas.Count(&s.live), "%s: and so is its next try", name)
 		s.unseen(asks(7))
-		assert.EqualValues(t, 7, Count(new(s.admit(*s.begin(test.writer, asks(2), sets("/spec/image", `"new"`))))), "%s: a real deploy is kept", name)
+		assert.EqualValues(t, 7, SpecReplicas.Count(new(s.admit(*s.begin(test.writer, asks(2), sets("/spec/image", `"new"`))))), "%s: a real deploy is kept", name)
 		s.wait(spinPause)
 		s.write(test.writer, asks(2))
 		assert.Equal(t, report.ReplicasKept, s.reason, name)
@@ -281,6 +281,6 @@ func TestReviewsThatStoreNothingLetNoWriteThrough(t *testing.T) {
 	}
 	for _, writer := range []string{"helm", "helm", "operator"} {
 		s.write(writer, asks(2))
-		assert.EqualValues(t, 7, Count(&s.live))
+		assert.EqualValues(t, 7, SpecReplicas.Count(&s.live))
 	}
 }

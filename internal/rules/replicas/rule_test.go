@@ -79,7 +79,7 @@ func (f *fixture) outcome(req *rules.Request) (string, rules.Result) {
 	result := f.Keep(req)
 	req.Restored = result.Restored
 	patched := ruletest.Patched(f.t, req, &result)
-	return strings.TrimSpace(fmt.Sprint(Count(&patched), " ", ownerNames(patched.Entries))), result
+	return strings.TrimSpace(fmt.Sprint(SpecReplicas.Count(&patched), " ", ownerNames(patched.Entries))), result
 }
 
 func ownerNames(entries []object.ManagedFieldsEntry) string {

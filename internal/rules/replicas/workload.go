@@ -87,9 +87,6 @@ func (f Field) visiblyRemoved(before, after *object.Object, wanted rawjson.Value
 		wanted.Int() == defaultCount && f.LastApplied(before).Exists() && after.Annotations.Has(object.LastApplied) && !f.LastApplied(after).Exists()
 }
 
-// Count reads spec.replicas.
-func Count(workload *object.Object) int64 { return SpecReplicas.Count(workload) }
-
 // The labels and annotations that put a workload under protection. The chart's match condition must agree.
 var (
 	TrackingLabels = []string{
