@@ -44,7 +44,10 @@ func split(render string) (documents []*document) {
 
 // kindLine spares parsing what cannot matter, such as megabytes of CRDs. It is empty where it cannot tell.
 func (d *document) kindLine() string {
-	_, rest, _ := strings.Cut("\n"+d.text, "\nkind: ")
+	rest, first := strings.CutPrefix(d.text, "kind: ")
+	if !first {
+		_, rest, _ = strings.Cut(d.text, "\nkind: ")
+	}
 	line, _, _ := strings.Cut(rest, "\n")
 	if kind := strings.Trim(line, "\"' \r"); only(alphanumeric, kind) && kind != "List" {
 		return kind

@@ -72,6 +72,8 @@ func (o *object) String() string {
 
 func (o *object) is(kind string) bool { return o.group == "" && o.kind == kind }
 
+func (o *object) holdsData() bool { return o.is("Secret") || o.is("ConfigMap") }
+
 func (o *object) member() string { return mark.Member(o.kind, o.name) }
 
 func (o *object) inBase64(at string) bool {
@@ -79,7 +81,7 @@ func (o *object) inBase64(at string) bool {
 }
 
 func (o *object) isData(at string) bool {
-	return (o.is("Secret") || o.is("ConfigMap")) && (strings.HasPrefix(at, "/data/") || strings.HasPrefix(at, "/binaryData/"))
+	return o.holdsData() && (strings.HasPrefix(at, "/data/") || strings.HasPrefix(at, "/binaryData/"))
 }
 
 func (o *object) annotation(key string) string {
@@ -135,23 +137,11 @@ func parse(documents []*document, namespace string, skip func(*document) bool) (
 			return nil, err
 		}
 		for _, o := range slices.DeleteFunc(found, (*object).isTest) {
-			if first := o.identity; !d.fixed {
-				o.repeat = repeats[first]
-				repeats[first]++
-			}
+			first := o.identity
+			o.repeat = repeats[first]
+			repeats[first]++
 			objects = append(objects, o)
 		}
 	}
 	return objects, nil
-}
-
-// matters is false for a document that can neither hold nor read a kept value.
-func matters(d *document) bool {
-	kind := d.kindLine()
-	for known := range podTemplates {
-		if strings.HasSuffix(known, "/"+kind) {
-			return true
-		}
-	}
-	return kind == ""
 }

@@ -118,7 +118,7 @@ func (o *object) contentDigest() string {
 
 // addDependant notes an object that must follow if this one is deleted and comes back with new values.
 func (o *object) addDependant(other *object) {
-	if other != o && (o.is("Secret") || o.is("ConfigMap")) && other.namespace == o.namespace {
+	if other != o && o.holdsData() && other.namespace == o.namespace {
 		o.dependants = append(o.dependants, other.String())
 	}
 }

@@ -23,14 +23,16 @@ func compareRenders(documents []*document, in *Input) ([]*object, error) {
 	for _, d := range slices.Concat(all...) {
 		d.fixed = counts[d.text] == len(all)
 	}
-	same := samples(in.Renders).same()
-	objects, err := parse(documents, in.Namespace, func(d *document) bool {
-		// A time that both renders share can hide only in base64.
-		return d.fixed && (!matters(d) || same && d.kindLine() != "Secret" && d.kindLine() != "")
-	})
-	if same {
-		return objects, nil // With nothing generated, what Helm printed is not ours to judge.
+	if samples(in.Renders).same() {
+		// A time that all renders share can hide only in base64. Helm's output is not ours to judge.
+		secrets, _ := parse(documents, in.Namespace, func(d *document) bool { return d.kindLine() != "Secret" && d.kindLine() != "" })
+		return secrets, nil
 	}
+	objects, err := parse(documents, in.Namespace, func(d *document) bool { return d.fixed })
+	if err != nil {
+		return nil, err
+	}
+	fixed, err := parse(documents, in.Namespace, func(d *document) bool { return !d.fixed || !d.matters(objects) })
 	if err != nil {
 		return nil, err
 	}
@@ -49,11 +51,40 @@ func compareRenders(documents []*document, in *Input) ([]*object, error) {
 		}
 	}
 	for _, o := range objects {
-		if found := copies[o.identity]; !o.document.fixed {
-			o.compare(append(found, make([]*object, len(all)-1-len(found))...), in.Renders[len(all)-1])
+		found := copies[o.identity]
+		o.compare(append(found, make([]*object, len(all)-1-len(found))...), in.Renders[len(all)-1])
+	}
+	return append(objects, fixed...), nil
+}
+
+// matters is false for a fixed document that no pod reads, and that reads none of the changing objects.
+// Parsing is most of the cost of a render.
+func (d *document) matters(changing []*object) bool {
+	kind := d.kindLine()
+	if kind == "" || kind == "Secret" || kind == "ConfigMap" {
+		return true
+	}
+	for known := range podTemplates {
+		if strings.HasSuffix(known, "/"+kind) {
+			return slices.ContainsFunc(changing, func(o *object) bool { return o.holdsData() && mentions(d.text, o.name) })
 		}
 	}
-	return objects, nil
+	return false
+}
+
+// mentions is true where text has the name, and not only as a part of a longer one.
+func mentions(text, name string) bool {
+	continues := func(at int) bool { return at >= 0 && at < len(text) && only(alphanumeric+"-", text[at:at+1]) }
+	for from := 0; name != ""; from++ {
+		at := strings.Index(text[from:], name)
+		if at < 0 {
+			break
+		}
+		if from += at; !continues(from-1) && !continues(from+len(name)) {
+			return true
+		}
+	}
+	return false
 }
 
 // showsTime looks for the time of the render, which two renders in one second agree on.
