@@ -25,6 +25,8 @@ spec:
           env:
             # If you set PATH already, put /syncgov-bin in front of it.
             - {name: PATH, value: "/syncgov-bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
+            # Keeps a weak password from being guessed from a workload's mark. Any lasting random value will do.
+            - {name: SYNCGOV_HELM_KEY, valueFrom: {secretKeyRef: {name: argocd-redis, key: auth, optional: true}}}
           volumeMounts:
             - {name: syncgov-bin, mountPath: /syncgov-bin, readOnly: true}
       volumes:

@@ -55,6 +55,15 @@ func (d *document) kindLine() string {
 	return ""
 }
 
+// source is the template that Helm names above the document, if any.
+func (d *document) source() string {
+	line, _, _ := strings.Cut(d.text, "\n")
+	if path, named := strings.CutPrefix(line, "# Source: "); named {
+		return path
+	}
+	return ""
+}
+
 // objects parses the document.
 func (d *document) objects(namespace string) (objects []*object, err error) {
 	var file yaml.Node

@@ -39,6 +39,8 @@ type Input struct {
 	Namespace string
 	// Rotate, if set, becomes syncgov.io/rotate.
 	Rotate string
+	// Key, if set, is a secret that goes into the digests of the passwords that the user set.
+	Key string
 	// Values gives the release's values by path. It is called only to find the password of a hash.
 	Values func() map[string]string
 }
@@ -78,7 +80,7 @@ func Mark(in Input) (Result, error) {
 		return Result{}, err
 	}
 	for _, o := range objects {
-		o.followReads(objects)
+		o.followReads(objects, in.Key)
 	}
 	return write(documents, objects, in.Rotate)
 }
@@ -92,7 +94,7 @@ func formGroups(fields []*field, objects []*object, in *Input) error {
 		return fmt.Errorf("the renders differ in %d places, and the limit is %d", len(atoms), maxAtoms)
 	}
 	link(atoms)
-	traceHashes(atoms, objects, in.Values)
+	traceHashes(atoms, objects, in)
 	groups := slices.DeleteFunc(slices.Clone(atoms), func(a *atom) bool { return a != a.outer.group.atoms[0] })
 	for _, a := range groups {
 		a.outer.group.check()

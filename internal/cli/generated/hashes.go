@@ -38,7 +38,7 @@ type candidate struct {
 
 // traceHashes finds the password of each bcrypt hash. A hash of a generated one joins its group, and
 // a hash of the user's is made for that password. Any other could hide a change, and is left.
-func traceHashes(atoms []*atom, objects []*object, values func() map[string]string) {
+func traceHashes(atoms []*atom, objects []*object, in *Input) {
 	hashes := slices.DeleteFunc(slices.Clone(atoms), func(a *atom) bool { return a.kind != passwordHash })
 	if len(hashes) == 0 {
 		return
@@ -56,7 +56,7 @@ func traceHashes(atoms []*atom, objects []*object, values func() map[string]stri
 			}
 		}
 	}
-	given := values()
+	given := in.Values()
 	for _, at := range slices.Sorted(maps.Keys(given)) {
 		if passwordName.MatchString(at) {
 			fixed = append(fixed, candidate{at: at, text: given[at]})
@@ -85,7 +85,7 @@ func traceHashes(atoms []*atom, objects []*object, values func() map[string]stri
 		case password.source != nil:
 			join(password.source, hash)
 		default:
-			key, _ := pbkdf2.Key(sha256.New, password.text, []byte(f.object.name), stretch, sha256.Size) // Fails only on a bad length.
+			key, _ := pbkdf2.Key(sha256.New, password.text, []byte(f.object.name+in.Key), stretch, sha256.Size) // Fails only on a bad length.
 			hash.purposes = append(hash.purposes, string(key))
 		}
 	}

@@ -10,12 +10,6 @@ import (
 	"github.com/syncgov/syncgov/internal/policy"
 )
 
-// references are the ends of the pointers by which a pod names what it reads.
-var references = map[string]string{
-	"/secretKeyRef/name": "Secret", "/secretRef/name": "Secret", "/secret/secretName": "Secret", "/secret/name": "Secret",
-	"/configMapKeyRef/name": "ConfigMap", "/configMapRef/name": "ConfigMap", "/configMap/name": "ConfigMap",
-}
-
 func (o *object) field(at string) *field {
 	i, found := slices.BinarySearchFunc(o.fields, at, func(f *field, at string) int { return strings.Compare(f.at, at) })
 	if !found {
@@ -24,57 +18,33 @@ func (o *object) field(at string) *field {
 	return o.fields[i]
 }
 
-// generatedData lists the fields that a pod can read.
-func (o *object) generatedData() []*field {
-	return slices.DeleteFunc(slices.Clone(o.fields), func(f *field) bool { return !o.isData(f.at) })
-}
-
-// reads lists the Secrets and ConfigMaps of the release that the object's pods refer to.
-func (o *object) reads(release []*object) []*object {
-	named := map[[2]string]bool{}
-	for at, name := range o.scalars {
-		for ending, kind := range references {
-			if strings.HasSuffix(at, ending) {
-				named[[2]string{kind, name}] = true
-			}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(release), func(other *object) bool {
-		return other.group != "" || other.namespace != o.namespace || !named[[2]string{other.kind, other.name}]
-	})
-}
-
 // followReads gives the object a group that changes when its pods should roll. With random checksums,
 // that is when they would read anything new. Without, it is when a generated value is renewed.
 //
 // The checksums stay random, and the webhook keeps them. Where it does not act, and a password
 // changes, the pods then roll as they would without syncgov.
-func (o *object) followReads(release []*object) {
-	checksums := slices.DeleteFunc(slices.Clone(o.fields), func(f *field) bool { return !f.checksum || f.left != "" })
+func (o *object) followReads(release []*object, key string) {
+	checksums := filter(o.fields, func(f *field) bool { return f.checksum && f.left == "" })
 	if len(checksums) == 0 && o.podTemplate() != "/spec/template" || o.whyNotKept() != "" || o.lastingName() != o.String() {
 		return
 	}
-	isFixed := func(other *object) bool { return len(other.generatedData()) == 0 }
-	read := o.reads(release)
-	named := slices.DeleteFunc(slices.Clone(checksums), func(f *field) bool { return !checksumName.MatchString(f.key()) })
-	if len(named) > len(slices.DeleteFunc(slices.Clone(read), isFixed)) {
-		// One of them is of something that the pods get in another way.
-		read = slices.DeleteFunc(slices.Clone(release), func(other *object) bool { return isFixed(other) && !slices.Contains(read, other) })
-	}
-
+	read := o.summed(release, checksums)
 	pods, why := &mark.Group{Pods: true}, ""
-	var content, certificates []string
+	var content, purposes []string
 	for _, source := range read {
 		content = append(content, source.contentDigest())
-		for _, f := range source.generatedData() {
+		if source.lastingName() != source.String() {
+			why = cmp.Or(why, "it may be a checksum of "+source.lastingName()+" whose name is generated")
+		}
+		for _, f := range filter(source.fields, func(f *field) bool { return source.isData(f.at) }) {
 			if f.left != "" {
 				why = cmp.Or(why, "it may be a checksum of "+source.lastingName()+", which is not kept")
 				continue
 			}
 			for _, p := range f.parts {
 				pods.With = append(pods.With, p.group.With...)
-				if p.group.hasCertificate() {
-					certificates = append(certificates, p.group.For)
+				if p.group.For != "" {
+					purposes = append(purposes, p.group.For)
 				}
 				for _, holder := range p.group.objects() {
 					holder.addDependant(o)
@@ -91,10 +61,12 @@ func (o *object) followReads(release []*object) {
 		f.left = why
 	}
 	if why != "" || len(checksums) == 0 {
-		content = certificates
+		content = purposes
 	}
 	if pods.With = sortedSet(pods.With); len(content) > 0 {
-		pods.For = mark.Digest(sortedSet(content)...)
+		// The chart's own checksum is salted by the password in it. Without a key, whoever reads the
+		// workload could test guesses of what the user set.
+		pods.For = mark.Digest(append(sortedSet(content), key)...)
 	}
 }
 

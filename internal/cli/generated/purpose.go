@@ -69,10 +69,6 @@ func (g *group) describe(now time.Time) {
 	}
 }
 
-func (g *group) hasCertificate() bool {
-	return slices.ContainsFunc(g.atoms, func(a *atom) bool { return len(a.material.Certificates) > 0 })
-}
-
 // layoutOf gives the type of a PEM block and what parts its lines. A live block fits only where it is
 // indented and escaped alike.
 func layoutOf(block string) string {

@@ -26,6 +26,8 @@ type chart struct {
 	random *rand.Rand
 	now    time.Time
 	values map[string]string
+	// in has what the wrapper adds to the renders.
+	in Input
 	// renders counts those of the last call to mark, and first is the one that was marked.
 	renders int
 	first   string
@@ -92,7 +94,8 @@ func (c *chart) render(text string) string {
 // mark renders as often as Mark asks.
 func (c *chart) mark(text string) Result {
 	c.renders = 0
-	in := Input{Started: c.now, Ended: c.now, Namespace: "shop", Values: func() map[string]string { return c.values }}
+	in := c.in
+	in.Started, in.Ended, in.Namespace, in.Values = c.now, c.now, "shop", func() map[string]string { return c.values }
 	in.Renders = []string{c.render(text), c.render(text)}
 	c.first = in.Renders[0]
 	result, err := Mark(in)

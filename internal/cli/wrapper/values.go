@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -141,4 +142,12 @@ func flatten(files [][]byte, assignments [][2]string) map[string]string {
 		values[strings.TrimSpace(assignment[0])] = assignment[1]
 	}
 	return values
+}
+
+// digestKey differs by Application, or one team could render its guesses of another's password.
+func digestKey() string {
+	if key := os.Getenv("SYNCGOV_HELM_KEY"); key != "" {
+		return key + "/" + os.Getenv("ARGOCD_APP_NAME")
+	}
+	return ""
 }

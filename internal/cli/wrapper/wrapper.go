@@ -124,7 +124,10 @@ func (r *renderer) marked() (render, error) {
 }
 
 func (r *renderer) compare(renders []render) (result generated.Result, err error) {
-	in := generated.Input{Started: renders[0].started, Ended: renders[0].ended, Namespace: r.call.namespace, Rotate: r.call.rotate, Values: r.call.flatValues}
+	in := generated.Input{
+		Started: renders[0].started, Ended: renders[0].ended, Namespace: r.call.namespace,
+		Rotate: r.call.rotate, Key: digestKey(), Values: r.call.flatValues,
+	}
 	for _, each := range renders {
 		if each.stopped != nil {
 			return result, fmt.Errorf("one render worked, and another failed: %w: %s", each.stopped, strings.TrimSpace(each.stderr))
