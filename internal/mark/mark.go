@@ -58,6 +58,8 @@ type Part struct {
 	Length int  `json:"length,omitempty"`
 	PEM    bool `json:"pem,omitempty"`
 	Tail   int  `json:"tail,omitempty"`
+	// Form is the length and alphabet that the chart asks for, as far as every render shows the same.
+	Form string `json:"form,omitempty"`
 }
 
 // Group is a set of parts, in any number of objects, that stay or are replaced together. Each of

@@ -59,7 +59,7 @@ func (o *object) mark() *mark.Mark {
 			value := mark.Describe(f.pieces())
 			value.At, value.Base64 = f.at, o.inBase64(f.at)
 			for i, p := range f.parts {
-				value.Parts[i].Group = indexOf(&p.group.Group)
+				value.Parts[i].Group, value.Parts[i].Form = indexOf(&p.group.Group), p.form(value.Text == "")
 			}
 			m.Values = append(m.Values, value)
 		}

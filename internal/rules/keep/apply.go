@@ -23,12 +23,15 @@ func (plan *generatedPlan) settles(pointer rawjson.Pointer) bool {
 // apply writes the texts that mix live and new, and says what happened. held are already put back.
 func (plan *generatedPlan) apply(held []rawjson.Pointer, after *object.Object, result *rules.Result) {
 	kept := slices.Clone(held)
-	var lost []rawjson.Pointer
+	var lost, reformed []rawjson.Pointer
 	passed := map[string][]rawjson.Pointer{}
 	for _, v := range plan.values {
 		if v.outcome != v.live && v.outcome != v.wanted {
 			result.Patch.Set(after.Document, v.at, rawjson.Quote(v.Encode(v.outcome)))
 			kept = append(kept, v.at)
+		}
+		if v.outcome != v.wanted && slices.ContainsFunc(v.parts, func(p *part) bool { return p.reformed && plan.renewed[p.group] == "" }) {
+			reformed = append(reformed, v.at)
 		}
 		if v.lost {
 			lost = append(lost, v.at)
@@ -40,6 +43,9 @@ func (plan *generatedPlan) apply(held []rawjson.Pointer, after *object.Object, r
 	}
 	if len(kept) > 0 && !slices.ContainsFunc(kept, func(pointer rawjson.Pointer) bool { return !plan.covers(pointer) }) {
 		result.Notice = keptGeneratedNotice(kept)
+	}
+	if len(reformed) > 0 {
+		result.Notice = reformedNotice(reformed, &result.Notice)
 	}
 	for _, why := range slices.Sorted(maps.Keys(passed)) {
 		reason := report.ValuesRotated

@@ -64,6 +64,12 @@ func keptGeneratedNotice(kept []rawjson.Pointer) report.Notice {
 	return report.Notice{Reason: report.ValuesKept, Message: "Kept" + rest, AuditMessage: "Would keep" + rest}
 }
 
+// reformedNotice has a reason that asks for attention. A database may have stored the live value, so it stays.
+func reformedNotice(reformed []rawjson.Pointer, kept *report.Notice) report.Notice {
+	return ahead(kept, report.KeepYielded, "form "+list(reformed), fmt.Sprintf(
+		"The chart now generates %s with another length or alphabet, which applies only once you renew it.", list(reformed)))
+}
+
 func refusedNotice(why string) report.Notice {
 	return report.Notice{Reason: report.KeepYielded, Occasion: why, Message: fmt.Sprintf(
 		"%s. To renew all that the chart generates, %s; to deploy as without syncgov, set syncgovHelm.enabled=false.", why, howToRotate)}

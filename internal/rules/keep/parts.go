@@ -31,6 +31,8 @@ type part struct {
 	of           *value
 	wanted, live string
 	group, was   *mark.Group
+	// reformed is true where the chart asks for another length or alphabet than in the last deploy.
+	reformed bool
 }
 
 // isBare is true for a value with nothing around its parts but padding.
@@ -74,7 +76,8 @@ func (m *marks) findLive(v *value) {
 	if v.recordFits {
 		pairs := pair(v.pieces, live)
 		for wanted, found := range pairs {
-			v.parts[wanted].live, v.parts[wanted].was = live.Parts[found], &m.was.Groups[v.record.Parts[found].Group]
+			p, record := v.parts[wanted], v.record.Parts[found]
+			p.live, p.was, p.reformed = live.Parts[found], &m.was.Groups[record.Group], record.Form != v.Parts[wanted].Form
 		}
 		v.unexplained = len(pairs) < len(live.Parts)
 		return
