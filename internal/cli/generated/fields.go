@@ -115,7 +115,7 @@ func (f *field) isEnv() bool {
 
 // isChecksum goes by the value on a pod template, where any key will do, and also by the key elsewhere.
 func (f *field) isChecksum() bool {
-	const hex, minUnnamed = digits + "abcdef", 8
+	const minUnnamed = 8
 	texts := f.texts
 	if decoded := texts.each(decode); decoded.all(func(text string) bool { return len(text) >= minUnnamed && only(hex, text) }) {
 		texts = decoded

@@ -1,8 +1,8 @@
 // Package generated finds what a chart generates by comparing its renders, and marks it for the webhook.
 //
 // A field that differs is cut into fixed text and generated parts (shape.go, words.go). Parts that
-// belong together form a group (groups.go, hashes.go), which is kept or left as a whole, and says what
-// it was made for (purpose.go). A workload follows the groups that it reads (pods.go).
+// belong together form a group (groups.go, hashes.go, salted.go), which is kept or left as a whole, and says what
+// it was made for (purpose.go). A workload follows the groups that it reads (pods.go, reads.go).
 package generated
 
 import (
@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -41,7 +42,7 @@ type Input struct {
 	Rotate string
 	// Key, if set, is a secret that goes into the digests of the passwords that the user set.
 	Key string
-	// Values gives the release's values by path. It is called only to find the password of a hash.
+	// Values gives the release's values by path. It is called only to find the input of a hash or a ciphertext.
 	Values func() map[string]string
 }
 
@@ -94,7 +95,9 @@ func formGroups(fields []*field, objects []*object, in *Input) error {
 		return fmt.Errorf("the renders differ in %d places, and the limit is %d", len(atoms), maxAtoms)
 	}
 	link(atoms)
-	traceHashes(atoms, objects, in)
+	all := sync.OnceValue(func() inputs { return inputsOf(atoms, objects, in.Values()) })
+	traceHashes(atoms, all, in.Key)
+	traceSalted(atoms, all, in.Renders[0])
 	groups := slices.DeleteFunc(slices.Clone(atoms), func(a *atom) bool { return a != a.outer.group.atoms[0] })
 	for _, a := range groups {
 		a.outer.group.check()

@@ -1,12 +1,8 @@
 package generated
 
 import (
-	"crypto/sha1" //nolint:gosec // Only to recognise what a chart's sha1sum gave.
-	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -17,8 +13,12 @@ import (
 	"github.com/syncgov/syncgov/internal/pki"
 )
 
-// minLinked is the shortest value that is looked for inside others.
-const minLinked = 4
+const (
+	// minLinked is the shortest value that is looked for inside others.
+	minLinked = 4
+	// minTruncated is how much of a value's digest is looked for, since charts shorten them.
+	minTruncated = 8
+)
 
 // group is a set of parts that stay or are replaced together.
 type group struct {
@@ -92,9 +92,11 @@ func formsOf(text string) []string {
 	if len(text) < minLinked {
 		return nil
 	}
-	data := []byte(text)
-	return append(spellings(text), strings.ToLower(text), strings.ToUpper(text), strings.TrimRight(base64.StdEncoding.EncodeToString(data), "="),
-		fmt.Sprintf("%x", sha1.Sum(data)), fmt.Sprintf("%x", sha256.Sum256(data)), fmt.Sprintf("%x", sha512.Sum512(data))) //nolint:gosec // As above.
+	forms := append(spellings(text), strings.ToLower(text), strings.ToUpper(text), base64.RawStdEncoding.EncodeToString([]byte(text)))
+	for _, sum := range sums {
+		forms = append(forms, sum(text)[:minTruncated])
+	}
+	return forms
 }
 
 var unescapePEM = strings.NewReplacer(`\n`, "\n", `\r`, "")

@@ -24,7 +24,7 @@ const (
 )
 
 var (
-	passwordName = regexp.MustCompile(`(?i)pass|pwd|secret|token|auth|cred`)
+	passwordName = regexp.MustCompile(`(?i)pass|pwd|secret|token|auth|cred|key$`)
 	nameWords    = regexp.MustCompile(`[A-Z]?[a-z]{4,}|[A-Z]{4,}`)
 )
 
@@ -36,38 +36,49 @@ type candidate struct {
 	object *object
 }
 
-// traceHashes finds the password of each bcrypt hash. A hash of a generated one joins its group, and
-// a hash of the user's is made for that password. Any other could hide a change, and is left.
-func traceHashes(atoms []*atom, objects []*object, in *Input) {
-	hashes := slices.DeleteFunc(slices.Clone(atoms), func(a *atom) bool { return a.kind != passwordHash })
-	if len(hashes) == 0 {
-		return
-	}
-	var generated, fixed []candidate
+// inputs are what a hash or a ciphertext may be made from.
+type inputs struct{ generated, fixed []candidate }
+
+func inputsOf(atoms []*atom, objects []*object, values map[string]string) (all inputs) {
 	for _, a := range atoms {
 		if a.kind == random {
-			generated = append(generated, candidate{a.outer.field.at, a.texts[0], a, a.outer.field.object})
+			all.generated = append(all.generated, candidate{a.outer.field.at, a.texts[0], a, a.outer.field.object})
 		}
 	}
-	for _, o := range objects {
+	for _, o := range filter(objects, func(o *object) bool { return o.is("Secret") }) {
 		for _, at := range slices.Sorted(maps.Keys(o.scalars)) {
-			if o.is("Secret") && o.isData(at) && o.field(at) == nil {
-				fixed = append(fixed, candidate{at: o.name + at, text: o.scalars[at], object: o})
+			if o.isData(at) && o.field(at) == nil {
+				all.fixed = append(all.fixed, candidate{at: o.name + at, text: o.scalars[at], object: o})
 			}
 		}
 	}
-	given := in.Values()
-	for _, at := range slices.Sorted(maps.Keys(given)) {
+	for _, at := range slices.Sorted(maps.Keys(values)) {
 		if passwordName.MatchString(at) {
-			fixed = append(fixed, candidate{at: at, text: given[at]})
+			all.fixed = append(all.fixed, candidate{at: at, text: values[at]})
 		}
 	}
+	return all
+}
 
+// madeWith ties a value to one of its inputs. It joins the group of a generated one, and is made for
+// one that the user set.
+func (a *atom) madeWith(input candidate, key string) {
+	if a.computed = true; input.source != nil {
+		join(input.source, a)
+	} else if input.text != "" {
+		slow, _ := pbkdf2.Key(sha256.New, input.text, []byte(a.outer.field.object.name+key), stretch, sha256.Size) // Fails only on a bad length.
+		a.purposes = append(a.purposes, string(slow))
+	}
+}
+
+// traceHashes finds the password of each bcrypt hash. One with none could hide a change, and is left.
+func traceHashes(atoms []*atom, all func() inputs, key string) {
+	hashes := filter(atoms, func(a *atom) bool { return a.kind == passwordHash })
 	found := make([]*candidate, len(hashes))
 	var tries sync.WaitGroup
 	for i, hash := range hashes {
 		f := hash.outer.field
-		candidates := likeliest(f, slices.Concat(likeliest(f, generated, maxGeneratedTries), likeliest(f, fixed, maxFixedTries)), maxGeneratedTries+maxFixedTries)
+		candidates := likeliest(f, slices.Concat(likeliest(f, all().generated, maxGeneratedTries), likeliest(f, all().fixed, maxFixedTries)), maxGeneratedTries+maxFixedTries)
 		tries.Go(func() {
 			if at := slices.IndexFunc(candidates, func(c candidate) bool {
 				return bcrypt.CompareHashAndPassword([]byte(hash.texts[0]), []byte(c.text)) == nil
@@ -79,14 +90,10 @@ func traceHashes(atoms []*atom, objects []*object, in *Input) {
 	tries.Wait()
 
 	for i, hash := range hashes {
-		switch f, password := hash.outer.field, found[i]; {
-		case password == nil:
+		if f := hash.outer.field; found[i] == nil {
 			f.left = cmp.Or(f.left, "the password of this hash is not in the render or the values, so a new one would go unseen")
-		case password.source != nil:
-			join(password.source, hash)
-		default:
-			key, _ := pbkdf2.Key(sha256.New, password.text, []byte(f.object.name+in.Key), stretch, sha256.Size) // Fails only on a bad length.
-			hash.purposes = append(hash.purposes, string(key))
+		} else {
+			hash.madeWith(*found[i], key)
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package generated
 
 import (
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -54,7 +56,7 @@ func (c *chart) render(text string) string {
 			ascii = append(ascii, byte(b))
 		}
 	}
-	hex, b64 := c.drawn(digits+"abcdef"), func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	hex, b64 := c.drawn(hex), func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	parsed := template.Must(template.New("").Funcs(template.FuncMap{
 		"randAlphaNum": c.drawn(alphanumeric), "randNumeric": c.drawn(digits), "randAscii": c.drawn(string(ascii)),
 		// Bitnami's library makes these, with @ for nearly every symbol.
@@ -81,6 +83,13 @@ func (c *chart) render(text string) string {
 		"bcrypt": func(password string) (string, error) {
 			hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
 			return string(hash), err
+		},
+		"encryptAES": func(password, text string) string {
+			padding := aes.BlockSize - len(text)%aes.BlockSize
+			data := []byte(c.drawn(string(binary))(aes.BlockSize) + text + strings.Repeat(string(binary[padding]), padding))
+			block, _ := aes.NewCipher([]byte(password + strings.Repeat("\x00", 32))[:32])
+			cipher.NewCBCEncrypter(block, data[:aes.BlockSize]).CryptBlocks(data[aes.BlockSize:], data[aes.BlockSize:])
+			return b64(string(data))
 		},
 		"genCA": func(name string) pkitest.Pair { return pkitest.CA(c.t, name, pkitest.Fresh) },
 		"issue": func(ca pkitest.Pair, host string) pkitest.Pair { return ca.Issue(c.t, pkitest.Fresh, host) },

@@ -19,6 +19,7 @@ const (
 
 const (
 	digits       = "0123456789"
+	hex          = digits + "abcdef"
 	alphanumeric = digits + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	// escapes start so many characters of an escaped value that samples often agree on them.
 	escapes = `%\`
