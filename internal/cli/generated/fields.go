@@ -36,7 +36,7 @@ var (
 )
 
 // compare fills in the fields of an object from its copies in the other renders, of which any may be nil.
-func (o *object) compare(copies []*object, otherRender string) {
+func (o *object) compare(copies []*object, in *Input) {
 	paired := !slices.Contains(copies, nil)
 	for _, at := range slices.Sorted(maps.Keys(o.scalars)) {
 		f := &field{object: o, at: at, texts: samples{o.scalars[at]}}
@@ -48,7 +48,7 @@ func (o *object) compare(copies []*object, otherRender string) {
 			}
 		}
 		switch {
-		case !paired && strings.Contains(otherRender, f.texts[0]):
+		case !paired && strings.Contains(in.Renders[len(copies)], f.texts[0]):
 			continue
 		case !paired:
 			f.left = generatedName
@@ -57,7 +57,7 @@ func (o *object) compare(copies []*object, otherRender string) {
 		case f.texts.same():
 			continue
 		default:
-			f.examine()
+			f.examine(in)
 		}
 		if f.left != "" && !f.checksum {
 			f.addOpaque()
@@ -66,17 +66,20 @@ func (o *object) compare(copies []*object, otherRender string) {
 	}
 }
 
-func (f *field) examine() {
+func (f *field) examine(in *Input) {
 	if f.left = f.object.whyNotKept(); f.isChecksum() {
 		f.checksum = true
 		return
 	}
 	f.shape = shapeOf(f.texts)
+	f.passOtherTimes(in.Started)
 	metadata, isMetadata := strings.CutPrefix(f.at, "/metadata/")
 	switch template := f.object.podTemplate(); {
 	case f.left != "":
 	case f.unclear || f.reordered(f.texts):
 		f.left = unclearText
+	case len(f.parts) == 0:
+		f.left = "it may be an expiry date"
 	case f.object.isData(f.at), f.at == "/spec/caBundle", f.isEnv():
 	case isMetadata && (strings.HasPrefix(metadata, "annotations/") || strings.HasPrefix(metadata, "labels/")) && !strings.HasPrefix(f.key(), policy.Prefix):
 	case template != "" && strings.HasPrefix(f.at, template+"/"):

@@ -2,9 +2,7 @@ package generated
 
 import (
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // compareRenders returns the objects of the first render that differ, or that a pod may read.
@@ -52,7 +50,7 @@ func compareRenders(documents []*document, in *Input) ([]*object, error) {
 	}
 	for _, o := range objects {
 		found := copies[o.identity]
-		o.compare(append(found, make([]*object, len(all)-1-len(found))...), in.Renders[len(all)-1])
+		o.compare(append(found, make([]*object, len(all)-1-len(found))...), in)
 	}
 	return append(objects, fixed...), nil
 }
@@ -85,26 +83,4 @@ func mentions(text, name string) bool {
 		}
 	}
 	return false
-}
-
-// showsTime looks for the time of the render, which two renders in one second agree on.
-func showsTime(in *Input, objects []*object) bool {
-	texts := []string{in.Renders[0]}
-	for _, o := range objects {
-		for at, text := range o.scalars {
-			if o.inBase64(at) {
-				texts = append(texts, text)
-			}
-		}
-	}
-	var times []string
-	for second := in.Started.Truncate(time.Second); !second.After(in.Ended); second = second.Add(time.Second) {
-		times = append(times, strconv.FormatInt(second.Unix(), 10))
-		for _, layout := range []string{time.TimeOnly, "0102150405", "02-150405", "02T150405", "02_150405", "15-04-05"} {
-			times = append(times, second.Local().Format(layout), second.UTC().Format(layout))
-		}
-	}
-	return slices.ContainsFunc(sortedSet(times), func(shown string) bool {
-		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, shown) })
-	})
 }
