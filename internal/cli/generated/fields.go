@@ -76,6 +76,8 @@ func (f *field) examine(in *Input) {
 	metadata, isMetadata := strings.CutPrefix(f.at, "/metadata/")
 	switch template := f.object.podTemplate(); {
 	case f.left != "":
+	case slices.ContainsFunc(f.object.patches, func(p Patch) bool { return p.overwrites(f) }):
+		f.left = "a Kustomize patch sets it, and the chart's values should instead"
 	case f.unclear || f.reordered(f.texts):
 		f.left = unclearText
 	case len(f.parts) == 0:

@@ -42,6 +42,8 @@ type Input struct {
 	Rotate string
 	// Key, if set, is a secret that goes into the digests of the passwords that the user set.
 	Key string
+	// Patches are what Kustomize will do to the render.
+	Patches []Patch
 	// Values gives the release's values by path. It is called only to find the input of a hash or a ciphertext.
 	Values func() map[string]string
 }

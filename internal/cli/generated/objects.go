@@ -37,6 +37,8 @@ type object struct {
 	scalars map[string]string
 	// fields are the scalars that are not the same in all renders.
 	fields []*field
+	// patches are those that select it.
+	patches []Patch
 	// pods stands for what the object's pods read, if anything of that is kept.
 	pods *mark.Group
 	// dependants are named as in a mark.

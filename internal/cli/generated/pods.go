@@ -73,6 +73,9 @@ func (o *object) followReads(release []*object, key string) {
 // contentDigest stands for the data of a Secret or ConfigMap, with the generated parts left out.
 func (o *object) contentDigest() string {
 	content := []string{o.String(), o.annotation(policy.AnnotationRotate)}
+	for _, p := range filter(o.patches, Patch.setsData) {
+		content = append(content, p.Path, p.Value)
+	}
 	for _, at := range slices.Sorted(maps.Keys(o.scalars)) {
 		switch f := o.field(at); {
 		case !o.isData(at):

@@ -35,6 +35,10 @@ func compareRenders(documents []*document, in *Input) ([]*object, error) {
 		return nil, err
 	}
 
+	for _, o := range slices.Concat(objects, fixed) {
+		o.patches = filter(in.Patches, func(p Patch) bool { return (o.holdsData() || !o.document.fixed) && p.selects(o) })
+	}
+
 	copies := map[identity][]*object{}
 	for i, render := range all[1:] {
 		others, err := parse(render, in.Namespace, func(d *document) bool { return d.fixed })

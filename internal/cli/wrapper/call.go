@@ -20,7 +20,8 @@ type call struct {
 	stdin   []byte
 	replays [][]byte
 
-	namespace string
+	// chart is empty unless it is a folder.
+	chart, namespace string
 	// files and assignments are the values that could be read, each in rising order of precedence.
 	files       [][]byte
 	assignments [][2]string
@@ -93,7 +94,7 @@ func (c *call) setNamespace(name string) (string, error) {
 func (c *call) readChart(arg string) {
 	if _, err := os.Stat(filepath.Join(arg, "Chart.yaml")); err == nil {
 		own, _ := os.ReadFile(filepath.Join(arg, "values.yaml")) //nolint:gosec // The caller named it.
-		c.files = slices.Insert(c.files, 0, own)
+		c.chart, c.files = arg, slices.Insert(c.files, 0, own)
 	}
 }
 

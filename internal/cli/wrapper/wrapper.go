@@ -126,7 +126,7 @@ func (r *renderer) marked() (render, error) {
 func (r *renderer) compare(renders []render) (result generated.Result, err error) {
 	in := generated.Input{
 		Started: renders[0].started, Ended: renders[0].ended, Namespace: r.call.namespace,
-		Rotate: r.call.rotate, Key: digestKey(), Values: r.call.flatValues,
+		Rotate: r.call.rotate, Key: digestKey(), Values: r.call.flatValues, Patches: r.call.patches(),
 	}
 	for _, each := range renders {
 		if each.stopped != nil {

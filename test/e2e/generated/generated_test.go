@@ -133,6 +133,25 @@ func TestAChartInAKustomization(t *testing.T) {
 	a.awaitSynced("hard")
 }
 
+func TestAnOverlayOverwritesAGeneratedPassword(t *testing.T) {
+	a := newApp(t, "password")
+	a.files = func(patches string, serial int) map[string]string {
+		files := map[string]string{
+			"kustomization.yaml":      "{resources: [base], patches: [" + patches + "]}",
+			"base/kustomization.yaml": "helmCharts: [{name: app, releaseName: app}]",
+		}
+		for path, content := range charts.Files("password", "", serial) {
+			files["base/charts/app/"+path] = content
+		}
+		return files
+	}
+	a.deploy("")
+	key := a.Secret("db", "0")
+	a.deploy("{target: {kind: Secret, name: db}, patch: '[{op: replace, path: /data/password, value: Y2hvc2Vu}]'}")
+	assert.Equal(t, []string{"chosen", key}, []string{a.Secret("db", "password"), a.Secret("db", "0")})
+	assert.Contains(t, a.AwaitEvent("db", "KeepYielded"), "Kustomize patch")
+}
+
 func TestAnApplicationRotatesAndOptsOutByItsParameters(t *testing.T) {
 	a := newApp(t, "password")
 	a.deploy("")
