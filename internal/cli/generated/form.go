@@ -14,6 +14,9 @@ const minTelling = 10
 // chart changes them, and the webhook can say that the live value has others. It has nothing that
 // chance decides: a number varies in length, and so do symbols that a file escapes.
 func (p *part) form(whole bool) string {
+	if p.kind == encoded && len(p.inner.parts) == 1 {
+		return p.inner.parts[0].form(false)
+	}
 	texts := p.texts
 	of := func(alphabet string) bool { return texts.all(func(text string) bool { return only(alphabet, text) }) }
 	if p.kind != random || of(digits) && len(texts[0]) < minTelling {

@@ -7,10 +7,15 @@ import (
 )
 
 func TestAnotherLengthOrAlphabetKeepsThePasswordAndSaysSo(t *testing.T) {
-	for _, generator := range []string{"randAlphaNum 32", "randNumeric 16", "strong 16", "uuidv4"} {
+	for generator, was := range map[string]string{
+		"randAlphaNum 32": "randAlphaNum 16", "randNumeric 16": "randAlphaNum 16", "strong 16": "randAlphaNum 16", "uuidv4": "randAlphaNum 16",
+		"randAlphaNum 32 | b64enc": "randAlphaNum 16 | b64enc",
+		// These differ in their padding.
+		"randBytes 48": "randBytes 32", "randBytes 64": "randBytes 32", "randBytes 32": "randBytes 24",
+	} {
 		s := newSite(t)
 		chart := func(generator string) string { return file("f", `printf "password = %s" (`+generator+`)`) }
-		s.deploy(chart("randAlphaNum 16"))
+		s.deploy(chart(was))
 		first := s.text("f")
 		s.deploy(chart(generator))
 		assert.Equal(t, first, s.text("f"), generator)

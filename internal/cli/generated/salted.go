@@ -111,7 +111,7 @@ func (a *atom) decrypted(all inputs) []candidate {
 
 // ciphertext is nil for what encryptAES cannot have made.
 func ciphertext(text string) []byte {
-	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
+	data, err := base64.StdEncoding.DecodeString(text)
 	if err != nil || len(data) < 2*aes.BlockSize || len(data)%aes.BlockSize != 0 {
 		return nil
 	}

@@ -2,7 +2,6 @@ package generated
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -42,6 +41,7 @@ func (s *shape) words(line samples) {
 	}
 	first, done := line[0], 0
 	for _, at := range s.widen(line, differences(line)) {
+		at.end += padding(first[at.start:at.end], first[at.end:])
 		// Where the samples differ in length, there is only one span.
 		texts := line.each(func(text string) string { return text[at.start:max(at.start, at.end+len(text)-len(first))] })
 		found := &part{kind: random, texts: texts}
@@ -160,41 +160,16 @@ func isClock(texts samples) bool {
 // couldGoOn says whether a byte beside a part might be one of its own.
 func couldGoOn(texts samples, before, after string) bool {
 	beside := before[max(0, len(before)-1):] + strings.TrimSuffix(after[:min(len(after), 1)], "\n")
-	if texts.all(func(text string) bool { return only(alphanumeric+"+/-", text) }) {
+	if texts.all(func(text string) bool { return only(alphanumeric+"+/-=", text) }) {
 		return strings.ContainsAny(beside, "+/")
 	}
 	return beside != ""
 }
 
-// hidesFixedText is true where a change of the chart's input could lie inside a part. That is so for
-// a list in random order, and for samples that could not be lined up.
-func hidesFixedText(texts samples) bool {
-	if slices.Contains(texts, "") {
-		return true
+// padding counts the = that complete a part in base64. As fixed text, they would not fit a live part of another length.
+func padding(text, after string) int {
+	if n := -len(text) & 3; n < 3 && only(alphanumeric+"+/", text) && len(after)-len(strings.TrimLeft(after, "=")) == n {
+		return n
 	}
-	sorted := texts.each(func(text string) string { return string(slices.Sorted(slices.Values([]byte(text)))) })
-	if sorted.same() && !only(alphanumeric, texts[0]) {
-		return true
-	}
-	if texts.all(func(text string) bool { return len(text) == len(texts[0]) }) {
-		return false
-	}
-	const minShared, maxSearched = 12, 4 << 10 // Escapes such as %2F make shorter runs common.
-	for i := 0; i+minShared <= min(len(texts[0]), maxSearched); i++ {
-		if texts.all(func(text string) bool { return strings.Contains(text, texts[0][i:i+minShared]) }) {
-			return true
-		}
-	}
-	return false
-}
-
-// reordered is true where the samples have the same words in other places, as after ranging over keys.
-func (s *shape) reordered(texts samples) bool {
-	words := texts.each(func(text string) string {
-		return strings.Join(slices.Sorted(strings.FieldsFuncSeq(text, func(r rune) bool { return !strings.ContainsRune(alphanumeric, r) })), " ")
-	})
-	return words.same() || slices.ContainsFunc(s.parts, func(p *part) bool {
-		moved := func(i int) bool { return p.texts[i] != p.texts[0] && strings.Contains(texts[i], p.texts[0]) }
-		return p.kind == random && len(p.texts[0]) > minFixed && (moved(1) || moved(len(texts)-1))
-	})
+	return 0
 }

@@ -35,8 +35,8 @@ type part struct {
 	reformed bool
 }
 
-// isBare is true for a value with nothing around its parts but padding.
-func (v *value) isBare() bool { return strings.Trim(strings.Join(v.pieces.Fixed, ""), "= \r\n") == "" }
+// isBare is true for a value with nothing around its parts but white space.
+func (v *value) isBare() bool { return strings.TrimSpace(strings.Join(v.pieces.Fixed, "")) == "" }
 
 // values reads the marked values that the write has, but for those below a wider pointer of the user's.
 func (m *marks) values(listed []rawjson.Pointer) (values []*value) {
