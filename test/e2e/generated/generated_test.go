@@ -147,7 +147,7 @@ func TestAnOverlayOverwritesAGeneratedPassword(t *testing.T) {
 	}
 	a.deploy("")
 	key := a.Secret("db", "0")
-	a.deploy("{target: {kind: Secret, name: db}, patch: '[{op: replace, path: /data/password, value: Y2hvc2Vu}]'}")
+	a.deploy("{target: {kind: Secret, name: db}, patch: '- {op: replace, path: /data/password, value: Y2hvc2Vu}'}")
 	assert.Equal(t, []string{"chosen", key}, []string{a.Secret("db", "password"), a.Secret("db", "0")})
 	assert.Contains(t, a.AwaitEvent("db", "KeepYielded"), "Kustomize patch")
 }
