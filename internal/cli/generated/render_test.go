@@ -1,6 +1,8 @@
 package generated
 
 import (
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -26,6 +28,8 @@ type chart struct {
 	random *rand.Rand
 	now    time.Time
 	values map[string]string
+	// in has what the wrapper adds to the renders.
+	in Input
 	// renders counts those of the last call to mark, and first is the one that was marked.
 	renders int
 	first   string
@@ -52,7 +56,7 @@ func (c *chart) render(text string) string {
 			ascii = append(ascii, byte(b))
 		}
 	}
-	hex, b64 := c.drawn(digits+"abcdef"), func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	hex, b64 := c.drawn(hex), func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	parsed := template.Must(template.New("").Funcs(template.FuncMap{
 		"randAlphaNum": c.drawn(alphanumeric), "randNumeric": c.drawn(digits), "randAscii": c.drawn(string(ascii)),
 		// Bitnami's library makes these, with @ for nearly every symbol.
@@ -80,6 +84,13 @@ func (c *chart) render(text string) string {
 			hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
 			return string(hash), err
 		},
+		"encryptAES": func(password, text string) string {
+			padding := aes.BlockSize - len(text)%aes.BlockSize
+			data := []byte(c.drawn(string(binary))(aes.BlockSize) + text + strings.Repeat(string(binary[padding]), padding))
+			block, _ := aes.NewCipher([]byte(password + strings.Repeat("\x00", 32))[:32])
+			cipher.NewCBCEncrypter(block, data[:aes.BlockSize]).CryptBlocks(data[aes.BlockSize:], data[aes.BlockSize:])
+			return b64(string(data))
+		},
 		"genCA": func(name string) pkitest.Pair { return pkitest.CA(c.t, name, pkitest.Fresh) },
 		"issue": func(ca pkitest.Pair, host string) pkitest.Pair { return ca.Issue(c.t, pkitest.Fresh, host) },
 	}).Parse(text))
@@ -92,7 +103,8 @@ func (c *chart) render(text string) string {
 // mark renders as often as Mark asks.
 func (c *chart) mark(text string) Result {
 	c.renders = 0
-	in := Input{Started: c.now, Ended: c.now, Namespace: "shop", Values: func() map[string]string { return c.values }}
+	in := c.in
+	in.Started, in.Ended, in.Namespace, in.Values = c.now, c.now, "shop", func() map[string]string { return c.values }
 	in.Renders = []string{c.render(text), c.render(text)}
 	c.first = in.Renders[0]
 	result, err := Mark(in)

@@ -2,9 +2,7 @@ package generated
 
 import (
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // compareRenders returns the objects of the first render that differ, or that a pod may read.
@@ -23,16 +21,22 @@ func compareRenders(documents []*document, in *Input) ([]*object, error) {
 	for _, d := range slices.Concat(all...) {
 		d.fixed = counts[d.text] == len(all)
 	}
-	same := samples(in.Renders).same()
-	objects, err := parse(documents, in.Namespace, func(d *document) bool {
-		// A time that both renders share can hide only in base64.
-		return d.fixed && (!matters(d) || same && d.kindLine() != "Secret" && d.kindLine() != "")
-	})
-	if same {
-		return objects, nil // With nothing generated, what Helm printed is not ours to judge.
+	if samples(in.Renders).same() {
+		// A time that all renders share can hide only in base64. Helm's output is not ours to judge.
+		secrets, _ := parse(documents, in.Namespace, func(d *document) bool { return d.kindLine() != "Secret" && d.kindLine() != "" })
+		return secrets, nil
 	}
+	objects, err := parse(documents, in.Namespace, func(d *document) bool { return d.fixed })
 	if err != nil {
 		return nil, err
+	}
+	fixed, err := parse(documents, in.Namespace, func(d *document) bool { return !d.fixed || !d.matters(objects) })
+	if err != nil {
+		return nil, err
+	}
+
+	for _, o := range slices.Concat(objects, fixed) {
+		o.patches = filter(in.Patches, func(p Patch) bool { return (o.holdsData() || !o.document.fixed) && p.selects(o) })
 	}
 
 	copies := map[identity][]*object{}
@@ -49,31 +53,38 @@ func compareRenders(documents []*document, in *Input) ([]*object, error) {
 		}
 	}
 	for _, o := range objects {
-		if found := copies[o.identity]; !o.document.fixed {
-			o.compare(append(found, make([]*object, len(all)-1-len(found))...), in.Renders[len(all)-1])
-		}
+		found := copies[o.identity]
+		o.compare(append(found, make([]*object, len(all)-1-len(found))...), in)
 	}
-	return objects, nil
+	return append(objects, fixed...), nil
 }
 
-// showsTime looks for the time of the render, which two renders in one second agree on.
-func showsTime(in *Input, objects []*object) bool {
-	texts := []string{in.Renders[0]}
-	for _, o := range objects {
-		for at, text := range o.scalars {
-			if o.inBase64(at) {
-				texts = append(texts, text)
-			}
+// matters is false for a fixed document that no pod reads, and that reads none of the changing objects.
+// Parsing is most of the cost of a render.
+func (d *document) matters(changing []*object) bool {
+	kind := d.kindLine()
+	if kind == "" || kind == "Secret" || kind == "ConfigMap" {
+		return true
+	}
+	for known := range podTemplates {
+		if strings.HasSuffix(known, "/"+kind) {
+			return slices.ContainsFunc(changing, func(o *object) bool { return o.holdsData() && mentions(d.text, o.name) })
 		}
 	}
-	var times []string
-	for second := in.Started.Truncate(time.Second); !second.After(in.Ended); second = second.Add(time.Second) {
-		times = append(times, strconv.FormatInt(second.Unix(), 10))
-		for _, layout := range []string{time.TimeOnly, "0102150405", "02-150405", "02T150405", "02_150405", "15-04-05"} {
-			times = append(times, second.Local().Format(layout), second.UTC().Format(layout))
+	return false
+}
+
+// mentions is true where text has the name, and not only as a part of a longer one.
+func mentions(text, name string) bool {
+	continues := func(at int) bool { return at >= 0 && at < len(text) && only(alphanumeric+"-", text[at:at+1]) }
+	for from := 0; name != ""; from++ {
+		at := strings.Index(text[from:], name)
+		if at < 0 {
+			break
+		}
+		if from += at; !continues(from-1) && !continues(from+len(name)) {
+			return true
 		}
 	}
-	return slices.ContainsFunc(sortedSet(times), func(shown string) bool {
-		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, shown) })
-	})
+	return false
 }
