@@ -22,6 +22,9 @@ const (
 	helmCharts  Resource = "/apis/" + fluxSources + "/v1/helmcharts"
 )
 
+// SourceReady is the condition of a source that has fetched.
+const SourceReady = `{type: Ready, status: "True", reason: Succeeded, message: stored, lastTransitionTime: "2026-01-01T00:00:00Z"}`
+
 // StartHelmController runs Flux's real helm-controller, in every namespace. PublishChart stands in
 // for the source-controller.
 func (c *Cluster) StartHelmController() {
@@ -49,6 +52,6 @@ func (c *Cluster) PublishChart(name, chart string) {
 
 	c.Create(helmCharts, fmt.Sprintf(`{apiVersion: %s/v1, kind: HelmChart, metadata: {name: %s}, spec: {interval: 1h}}`, fluxSources, name))
 	c.Patch(helmCharts, name+"/status", fmt.Sprintf(
-		`{status: {observedGeneration: 1, artifact: {url: "%s/chart.tgz", path: chart.tgz, revision: 1.0.0, digest: "sha256:%x", lastUpdateTime: %q}}}`,
-		server.URL, sha256.Sum256(archive), time.Now().UTC().Format(time.RFC3339)))
+		`{status: {observedGeneration: 1, artifact: {url: "%s/chart.tgz", path: chart.tgz, revision: 1.0.0, digest: "sha256:%x", lastUpdateTime: %q}, conditions: [%s]}}`,
+		server.URL, sha256.Sum256(archive), time.Now().UTC().Format(time.RFC3339), SourceReady))
 }

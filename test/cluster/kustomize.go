@@ -20,7 +20,8 @@ import (
 // Kustomizations are Flux's.
 const Kustomizations Resource = "/apis/kustomize.toolkit.fluxcd.io/v1/kustomizations"
 
-const gitRepositories Resource = "/apis/" + fluxSources + "/v1/gitrepositories"
+// GitRepositories have no controller here.
+const GitRepositories Resource = "/apis/" + fluxSources + "/v1/gitrepositories"
 
 // InstallKustomizeController defines the kinds of Flux's real kustomize-controller, and returns what
 // starts it. PublishManifests stands in for the source-controller.
@@ -46,8 +47,8 @@ func (c *Cluster) PublishManifests(name, manifests string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive.Bytes()) }))
 	c.t.Cleanup(server.Close)
 
-	c.Create(gitRepositories, fmt.Sprintf(`{apiVersion: %s/v1, kind: GitRepository, metadata: {name: %s}, spec: {interval: 1h}}`, fluxSources, name))
-	c.Patch(gitRepositories, name+"/status", fmt.Sprintf(
-		`{status: {observedGeneration: 1, artifact: {url: "%s/a.tgz", path: a.tgz, revision: "main@sha1:9964e4e", digest: "sha256:%x", lastUpdateTime: %q}}}`,
-		server.URL, sha256.Sum256(archive.Bytes()), time.Now().UTC().Format(time.RFC3339)))
+	c.Create(GitRepositories, fmt.Sprintf(`{apiVersion: %s/v1, kind: GitRepository, metadata: {name: %s}, spec: {interval: 1h}}`, fluxSources, name))
+	c.Patch(GitRepositories, name+"/status", fmt.Sprintf(
+		`{status: {observedGeneration: 1, artifact: {url: "%s/a.tgz", path: a.tgz, revision: "main@sha1:9964e4e", digest: "sha256:%x", lastUpdateTime: %q}, conditions: [%s]}}`,
+		server.URL, sha256.Sum256(archive.Bytes()), time.Now().UTC().Format(time.RFC3339), SourceReady))
 }

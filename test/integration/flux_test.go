@@ -47,6 +47,9 @@ func TestTheCommandsReadFlux(t *testing.T) {
 	calm := c.Syncgov("status")
 	assert.Zero(t, calm.Code)
 	assert.Contains(t, calm.Stderr, "Every HelmRelease and Kustomization of Flux is ready. There are 1.")
+	assert.Regexp(t, "These sources were not looked at.*: default/HelmChart/a", calm.Stderr)
+	c.InstallKustomizeController() // It is not started.
+	c.PublishManifests("a", "")
 	_, watched, stop := c.Spawn(cluster.Binary(t), "status", "--watch", "--kubeconfig="+c.Kubeconfig)
 	defer stop()
 
@@ -79,6 +82,17 @@ func TestTheCommandsReadFlux(t *testing.T) {
 	assert.Contains(t, c.Syncgov("explain", "ks/web").Stdout, "It has been blocked for 8h: waits, through default/apps, for default/Kustomization/infra, which is stuck.")
 	explained := gjson.Parse(c.Syncgov("explain", "hr/fine", "-o", "json").Stdout)
 	assert.JSONEq(t, `["enforce","ready",1]`, explained.Get("[mode,flux.state,problems.#]").Raw)
+
+	t.Log("Flux calls these ready, though their source fetches nothing")
+	kustomization("left", "", ready)
+	kustomization("right", "", ready)
+	report(cluster.GitRepositories, "a", fluxCondition("Ready=False/GitOperationFailed", "authentication required"))
+	const starved = "gets nothing new from default/GitRepository/a, which is failing: GitOperationFailed: authentication required"
+	c.Await("the watch follows sources", func() bool { return strings.Contains(watched(), starved) })
+	assert.Equal(t, 1, c.Syncgov("status", "left").Code)
+	assert.Equal(t, 1, strings.Count(c.Syncgov("status").Stdout, "Start with default/GitRepository/a"))
+	assert.Contains(t, c.Syncgov("doctor").Stdout, "Kustomization/left: It has been blocked for 8h: "+starved)
+	assert.Contains(t, c.Syncgov("explain", "ks/right").Stdout, starved)
 
 	c.Kubectl("create", "role", "tenant", "--verb=get,list", "--resource=helmreleases")
 	c.Kubectl("create", "rolebinding", "tenant", "--role=tenant", "--user=tenant")

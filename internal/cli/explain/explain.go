@@ -76,7 +76,8 @@ func Explain(ctx context.Context, cluster *inventory.Inventory, query Query, now
 		x.Deadlines = &Deadlines{Mode: Mode{app.Policy.Mode, app.Policy.ModeOrigin}, Sync: reader.Describe(ctx, app, now)}
 		reader.ReadAwaited(ctx, app, &x.Deadlines.Sync)
 	}
-	x.Keep, x.Storms, x.Flux = s.keep(), s.storms(), s.flux(ctx)
+	fluxStatus, unread := s.flux(ctx)
+	x.Keep, x.Storms, x.Flux, x.Notes = s.keep(), s.storms(), fluxStatus, append(x.Notes, unread...)
 
 	var replicasErr, eventsErr error
 	x.Replicas, replicasErr = s.replicas(ctx)

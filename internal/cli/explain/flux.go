@@ -12,14 +12,14 @@ const fluxNote = "syncgov ends nothing of Flux's, which has timeouts of its own.
 
 func (s *subject) isFlux() bool { return slices.Contains(flux.Kinds, s.kind.GroupKind) }
 
-// flux is nil for other kinds.
-func (s *subject) flux(ctx context.Context) *flux.Status {
+// flux is nil for other kinds. The notes say what could not be read.
+func (s *subject) flux(ctx context.Context) (_ *flux.Status, notes []string) {
 	if !s.isFlux() {
-		return nil
+		return nil, nil
 	}
 	found, own := s.cluster.Flux(ctx, s.Namespace), flux.Decode(&s.Object)
 	found.Add(own)
-	return &found.Judge(func(r *flux.Resource) bool { return r == own }, s.now)[0]
+	return &found.Judge(func(r *flux.Resource) bool { return r == own }, s.now)[0], found.Unread
 }
 
 func fluxLines(status *flux.Status, now time.Time) []string {

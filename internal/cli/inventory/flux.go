@@ -5,18 +5,21 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/syncgov/syncgov/internal/gitops/flux"
 	"github.com/syncgov/syncgov/internal/kube/apiclient"
 	"github.com/syncgov/syncgov/internal/object"
 )
 
-// Flux is the HelmReleases and Kustomizations of a cluster.
+// Flux is the HelmReleases and Kustomizations of a cluster, with their sources.
 type Flux struct {
 	*flux.Set
 	// Read has the collections that were listed, by kind. Unread has a sentence for each that could not be.
 	Read   map[string]apiclient.Target
 	Unread []string
+	// Sources has the collections of sources that were listed.
+	Sources []apiclient.Target
 }
 
 // Served is false for a cluster without Flux's CRDs.
@@ -35,23 +38,38 @@ func (s *Inventory) Flux(ctx context.Context, namespace string) *Flux {
 		if !served {
 			continue
 		}
-		target, add := kind.Resource.In(""), func(o *object.Object) { found.Add(flux.Decode(o)) }
-		_, err := s.Client.List(ctx, target, add)
-		if apierrors.IsForbidden(err) && namespace != "" {
-			target.Namespace = namespace
-			found.Limit(kind.Kind, namespace)
-			_, err = s.Client.List(ctx, target, add)
-		}
-		switch {
+		switch target, err := s.listFlux(ctx, found.Set, kind, namespace); {
 		case apierrors.IsForbidden(err):
-			found.Limit(kind.Kind, "")
 			found.Unread = append(found.Unread, fmt.Sprintf("You may not list Flux's %ss, so they were not looked at.", kind.Kind))
 		case err != nil:
-			found.Limit(kind.Kind, "")
 			found.Unread = append(found.Unread, fmt.Sprintf("Flux's %ss were not looked at: %v.", kind.Kind, err))
 		default:
 			found.Read[kind.Kind] = target
 		}
 	}
+	for _, name := range flux.SourceKinds {
+		if kind, served := kinds.Of(schema.GroupKind{Group: flux.SourceGroup, Kind: name}); !served {
+			found.Limit(name, "")
+		} else if target, err := s.listFlux(ctx, found.Set, kind, namespace); err == nil {
+			found.Sources = append(found.Sources, target)
+		}
+	}
+	if unread := found.UnreadSources(namespace); unread != "" {
+		found.Unread = append(found.Unread, "These sources were not looked at, and what deploys from them is ready even if they fetch nothing new: "+unread+".")
+	}
 	return found
+}
+
+func (s *Inventory) listFlux(ctx context.Context, into *flux.Set, kind Kind, namespace string) (apiclient.Target, error) {
+	target, add := kind.Resource.In(""), func(o *object.Object) { into.Add(flux.Decode(o)) }
+	_, err := s.Client.List(ctx, target, add)
+	if apierrors.IsForbidden(err) && namespace != "" {
+		target.Namespace = namespace
+		into.Limit(kind.Kind, namespace)
+		_, err = s.Client.List(ctx, target, add)
+	}
+	if err != nil {
+		into.Limit(kind.Kind, "")
+	}
+	return target, err
 }

@@ -57,6 +57,7 @@ func PrintFlux(to io.Writer, report *Report, now time.Time) error {
 		if status.NeedsAttention() && (status.Root == status.Key || !shown[status.Root]) {
 			t.row()
 			t.row(status.String() + ": " + status.Fix)
+			shown[status.Root] = status.Root.Name != "" // One source may hold up hundreds.
 		}
 	}
 	return t.Flush()
@@ -98,7 +99,7 @@ type fluxWatch struct {
 
 func watchFlux(ctx context.Context, cluster *inventory.Inventory, first *inventory.Flux, running *sync.WaitGroup) *fluxWatch {
 	w := &fluxWatch{first: first}
-	for _, target := range first.Read {
+	for _, target := range slices.AppendSeq(slices.Clone(first.Sources), maps.Values(first.Read)) {
 		each := informer.New(cluster.Client, informer.Options[flux.Resource]{Target: target, Decode: flux.Decode})
 		w.informers = append(w.informers, each)
 		running.Go(func() { each.Run(ctx) })

@@ -6,10 +6,19 @@ import (
 )
 
 func (r *Resource) controller() string {
-	if r.Kind == Kustomization.Kind {
-		return "kustomize-controller"
+	name, _, _ := strings.Cut(r.group(), ".")
+	return name + "-controller"
+}
+
+func (r *Resource) group() string {
+	switch r.Kind {
+	case Kustomization.Kind:
+		return Kustomization.Group
+	case HelmRelease.Kind:
+		return HelmRelease.Group
+	default:
+		return SourceGroup
 	}
-	return "helm-controller"
 }
 
 func (r *Resource) checkController() string {
@@ -18,11 +27,7 @@ func (r *Resource) checkController() string {
 
 // kubectl starts a command. The group is there because other projects have kinds of these names.
 func (r *Resource) kubectl(verb string) string {
-	group := HelmRelease.Group
-	if r.Kind == Kustomization.Kind {
-		group = Kustomization.Group
-	}
-	return fmt.Sprintf("kubectl %s -n %s %s.%s %s", verb, r.Namespace, strings.ToLower(r.Kind), group, r.Name)
+	return fmt.Sprintf("kubectl %s -n %s %s.%s %s", verb, r.Namespace, strings.ToLower(r.Kind), r.group(), r.Name)
 }
 
 // request does what `flux reconcile` does. Flux takes any value that it has not handled yet.

@@ -35,7 +35,7 @@ type Key struct {
 
 func (k Key) String() string { return k.Namespace + "/" + k.Kind + "/" + k.Name }
 
-// Resource is what syncgov reads of a HelmRelease or a Kustomization.
+// Resource is what syncgov reads of a HelmRelease, a Kustomization or a source.
 type Resource struct {
 	Key
 	Labels object.StringMap
@@ -44,6 +44,9 @@ type Resource struct {
 	suspended                 bool
 	timeout                   time.Duration
 	dependsOn                 []Key
+	source                    Key
+	// makesSource is true where the source is the HelmChart that Flux makes of spec.chart.
+	makesSource bool
 	// healthChecks are the objects that a Kustomization waits for by name.
 	healthChecks []string
 	deleted      time.Time
@@ -69,7 +72,7 @@ func (c condition) String() string {
 	return strings.TrimSuffix(strings.TrimSuffix(c.reason+": "+c.message, ": "), ".")
 }
 
-// Decode reads one of Kinds.
+// Decode reads one of Kinds or SourceKinds.
 func Decode(o *object.Object) *Resource {
 	ref := o.Clone()
 	r := &Resource{
@@ -78,6 +81,7 @@ func Decode(o *object.Object) *Resource {
 		deleted: o.Metadata.Get("deletionTimestamp").Time(), timeout: timeoutOf(o), unseenSince: unseenSince(o),
 		ready: conditionOf(o, "Ready"), stalled: conditionOf(o, "Stalled"), reconciling: conditionOf(o, "Reconciling"), healthy: conditionOf(o, "Healthy"),
 	}
+	r.decodeSource(o)
 	for _, dependency := range o.Spec.Get("dependsOn").Array() {
 		r.dependsOn = append(r.dependsOn, Key{r.Kind, cmp.Or(rawjson.Text(dependency.Get("namespace")), r.Namespace), rawjson.Text(dependency.Get("name"))})
 	}

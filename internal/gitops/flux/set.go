@@ -29,10 +29,15 @@ func (s *Set) Add(r *Resource) { s.resources[r.Key] = r }
 // Limit notes that a kind was read in one namespace alone, or in none, so that one which is elsewhere is not called missing.
 func (s *Set) Limit(kind, namespace string) { s.within[kind] = namespace }
 
-// Judge gives the Status of each Resource that is wanted, by namespace, kind and name.
+func (s *Set) unread(key Key) bool {
+	within, limited := s.within[key.Kind]
+	return limited && key.Namespace != within
+}
+
+// Judge gives the Status of each HelmRelease and Kustomization that is wanted, by namespace, kind and name.
 func (s *Set) Judge(wanted func(*Resource) bool, now time.Time) (statuses []Status) {
 	for _, r := range s.resources {
-		if wanted(r) {
+		if !r.isSource() && wanted(r) {
 			statuses = append(statuses, s.judge(r, now))
 		}
 	}
@@ -43,7 +48,7 @@ func (s *Set) Judge(wanted func(*Resource) bool, now time.Time) (statuses []Stat
 }
 
 func (s *Set) judge(r *Resource, now time.Time) Status {
-	status := r.alone(now)
+	status := s.withSource(r, now)
 	chain, cyclic := s.chain(r)
 	if len(chain) == 0 {
 		return status
@@ -54,19 +59,21 @@ func (s *Set) judge(r *Resource, now time.Time) Status {
 		waits = "waits, through " + names(chain[:len(chain)-1]) + ", for " + status.Root.String()
 	}
 	root := s.resources[status.Root]
-	within, limited := s.within[r.Kind]
 	switch {
 	case cyclic:
 		status.Detail, status.Fix = "waits in a circle: "+names(append([]Key{r.Key}, chain...)), "Take one of them out of a spec.dependsOn."
-	case root == nil && limited && status.Root.Namespace != within:
+	case root == nil && s.unread(status.Root):
 		status.Detail, status.Fix = waits+", which you may not read", "Ask the owner of "+status.Root.String()+" why it is not ready."
 		status.calmFor(longest, now)
 	case root == nil:
 		status.Detail, status.Fix = waits+", which does not exist", "Create "+status.Root.String()+", or correct the spec.dependsOn that names it."
 		status.calmFor(patience, now)
 	default:
-		cause := root.alone(now)
-		status.Detail, status.Fix = fmt.Sprintf("%s, which is %s", waits, cause.State), "Start with "+status.Root.String()+". "+cause.Fix
+		cause := s.withSource(root, now)
+		status.Detail, status.Fix = fmt.Sprintf("%s, which is %s", waits, cause.State), cause.Fix
+		if cause.Root.Name == "" {
+			status.Fix = "Start with " + status.Root.String() + ". " + cause.Fix
+		}
 		if !cause.NeedsAttention() && cause.State != Suspended {
 			status.State, status.Fix = Waiting, ""
 		}
@@ -121,13 +128,17 @@ func (s *Set) awaited(r *Resource) (Key, bool) {
 }
 
 func names(keys []Key) string {
-	const maxNamed = 8
 	var texts []string
-	for _, key := range keys[:min(len(keys), maxNamed)] {
+	for _, key := range keys {
 		texts = append(texts, key.Namespace+"/"+key.Name)
 	}
-	if more := len(keys) - maxNamed; more > 0 {
-		texts = append(texts, fmt.Sprintf("%d more", more))
+	return abridge(texts, " > ")
+}
+
+func abridge(texts []string, separator string) string {
+	const maxNamed = 8
+	if more := len(texts) - maxNamed; more > 0 {
+		texts = append(texts[:maxNamed], fmt.Sprintf("%d more", more))
 	}
-	return strings.Join(texts, " > ")
+	return strings.Join(texts, separator)
 }

@@ -52,7 +52,7 @@ type Status struct {
 	// Since is the earliest time at which it is known to have been in this state.
 	Since  time.Time `json:"since,omitzero"`
 	Detail string    `json:"detail,omitempty"`
-	// Root is the end of the chain of dependencies that it waits for.
+	// Root is the end of the chain of dependencies that it waits for, or the source that holds it up.
 	Root Key    `json:"root,omitzero"`
 	Fix  string `json:"fix,omitempty"`
 }
@@ -119,9 +119,12 @@ func (r *Resource) stall() Status {
 	return r.status(Stalled, r.stalled.since, detail, fix)
 }
 
+// sourceWaits are the reasons with which Flux says that a source has no artifact.
+var sourceWaits = []string{"SourceNotReady", "ArtifactFailed", "NoSourceArtifact"}
+
 // notReady tells a failure from the waits that every new cluster and many commits go through.
 func (r *Resource) notReady(now time.Time) Status {
-	waits := []string{dependencyNotReady, "SourceNotReady", "ArtifactFailed", "HealthCheckCanceled"}
+	waits := append([]string{dependencyNotReady, "HealthCheckCanceled"}, sourceWaits...)
 	since := r.ready.since
 	if slices.Contains(waits, r.ready.reason) && now.Sub(since) <= patience {
 		return r.status(Waiting, since, r.ready.String(), "")
