@@ -12,7 +12,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/syncgov/syncgov/internal/cli/input"
 )
 
 const (
@@ -22,25 +25,30 @@ const (
 		"  spec:\n    template:\n      spec:\n        containers:\n        - name: web\n          image: web:1\n"
 )
 
-// BenchmarkFiles runs check and inject at two sizes. A linear command has the same MB/s at both.
+// BenchmarkFiles runs check and inject at two sizes, up to the limit. A linear command has the same MB/s at both.
 // peak/input is the most memory that the process held, over the size of the file.
 func BenchmarkFiles(b *testing.B) {
+	dense := strings.TrimSuffix(jsonDeployment, "}") + `,"dense":[` + strings.Repeat(`{"a":0},`, 49_000) + "0]}"
 	for _, shape := range []struct{ name, head, repeated, tail string }{
 		{"yaml-documents", "", "---\n" + yamlDeployment, ""},
 		{"yaml-list", "apiVersion: v1\nitems:\n", "-" + yamlDeployment[1:], "kind: List\n"},
 		{"json-list", `{"items":[`, jsonDeployment + ",", `{}],"kind":"List"}`},
+		{"json-dense", `{"items":[`, dense + ",", `{}],"kind":"List"}`},
+		{"yaml-dense", "", "---\n" + yamlDeployment + "  dense:\n" + strings.Repeat("  - a: b\n", 49_000), ""},
 		{"json-no-object", "[", "0,", "0]"},
 		{"yaml-no-object", "", "- 0\n", ""},
 	} {
-		for _, mib := range []int{8, 30} {
+		for _, mib := range []int{13, input.MaxBytes >> 20} {
 			path := filepath.Join(b.TempDir(), "input")
-			text := shape.head + strings.Repeat(shape.repeated, mib<<20/len(shape.repeated)) + shape.tail
+			text := shape.head + strings.Repeat(shape.repeated, (mib<<20-len(shape.head+shape.tail))/len(shape.repeated)) + shape.tail
 			require.NoError(b, os.WriteFile(path, []byte(text), 0o600))
 			for _, command := range []string{"check", "inject"} {
 				b.Run(fmt.Sprintf("%s/%s/%dMiB", command, shape.name, mib), func(b *testing.B) {
 					b.SetBytes(int64(len(text)))
 					for b.Loop() {
-						b.ReportMetric(peakOf(b, command, path)/float64(len(text)), "peak/input")
+						ratio := peakOf(b, command, path) / float64(len(text))
+						b.ReportMetric(ratio, "peak/input")
+						assert.Less(b, ratio, 20.0)
 					}
 				})
 			}

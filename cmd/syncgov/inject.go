@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,12 @@ import (
 	"github.com/syncgov/syncgov/internal/cli/inject"
 	"github.com/syncgov/syncgov/internal/cli/input"
 	"github.com/syncgov/syncgov/internal/config"
+)
+
+// With the program itself, these stay under the 256 MiB and the 20 times that the manual gives.
+const (
+	leastMemory   = 192 << 20
+	memoryPerByte = 14
 )
 
 func newInject() *cobra.Command {
@@ -40,6 +47,8 @@ func newInject() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		// Left to itself, the collector lets the heap grow to twice what a dense object needs.
+		debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), max(leastMemory, memoryPerByte*int64(file.Size()))))
 		result, err := inject.Manifests(file, options)
 		if err != nil {
 			return err

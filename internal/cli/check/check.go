@@ -4,6 +4,7 @@ package check
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -16,6 +17,9 @@ import (
 
 // maxLine bounds a line of output. It holds a whole keep annotation.
 const maxLine = 3 * policy.MaxKeepBytes
+
+// maxFindings bounds the memory that a file of nothing but mistakes takes.
+const maxFindings = 50_000
 
 // Finding is one problem. Its JSON form is public.
 type Finding struct {
@@ -49,10 +53,15 @@ type Result struct {
 func Paths(paths []string, stdin io.Reader, coverage policy.Coverage) (Result, error) {
 	var result Result
 	var pairs certificates
+	var unfinished error
 	found := tally{coverage: &coverage, findings: []Finding{}, modesAtWork: map[string]bool{}}
 	files := reader{stdin: stdin, each: func(file input.File) {
 		before := len(found.findings)
 		for m, err := range manifests(file) {
+			if len(found.findings) >= maxFindings {
+				unfinished = errors.New("stopped at the limit of 50,000 problems, so the rest was not checked")
+				break
+			}
 			if err != nil {
 				found.findings = append(found.findings, Finding{File: err.File, Line: err.Line, Message: err.Message()})
 				continue
@@ -67,5 +76,5 @@ func Paths(paths []string, stdin io.Reader, coverage policy.Coverage) (Result, e
 	result.Findings = slices.DeleteFunc(found.findings, func(f Finding) bool { return found.modesAtWork[f.copyOf] })
 	result.Findings = append(result.Findings, pairs.parted()...)
 	result.Files, result.Skipped = files.count, files.skipped
-	return result, err
+	return result, errors.Join(err, unfinished)
 }

@@ -103,6 +103,10 @@ func TestFolders(t *testing.T) {
 
 	_, err = Paths([]string{Stdin}, strings.NewReader(strings.Repeat(" ", input.MaxBytes+1)), policy.Coverage{})
 	require.ErrorContains(t, err, "over the limit of 32 MiB")
+
+	result, err = Paths([]string{Stdin}, strings.NewReader(strings.Repeat("---\n]\n", maxFindings+1)), policy.Coverage{})
+	require.ErrorContains(t, err, "the rest was not checked")
+	assert.Len(t, result.Findings, maxFindings)
 }
 
 func FuzzCheck(f *testing.F) {

@@ -58,6 +58,9 @@ func ReadFile(path string) (File, error) {
 	return Read(path, stream)
 }
 
+// Size is in bytes.
+func (f File) Size() int { return len(f.text) }
+
 // Blank is true for what a failed `helm template` pipes on.
 func (f File) Blank() bool { return strings.TrimSpace(f.text) == "" }
 

@@ -90,10 +90,30 @@ func TestALongListIsReadAsItIsWhenParsedWhole(t *testing.T) {
 
 func TestWhatIsTooLargeToParse(t *testing.T) {
 	numbers := strings.Repeat("100000,", maxValues+1) + "0"
-	assert.Equal(t, []string{"f:2: one object is over the limit of 3 MiB and 500,000 values; split it"}, read(t, "\n"+`{"kind":"A","a":[`+numbers+"]}"))
+	assert.Equal(t, []string{"f:2: one object is over the limit of 100,000 values or 8 MiB; split it"}, read(t, "\n"+`{"kind":"A","a":[`+numbers+"]}"))
 	assert.Contains(t, read(t, "kind: A\na: ["+numbers+"]")[0], "f:1: one object is over the limit")
 	assert.Contains(t, read(t, `{"kind":"A","a":[`+numbers+"\n\n,x")[0], "not YAML or JSON")
 	assert.Equal(t, []string{"1:"}, read(t, "a: ["+numbers+"]"), "what has no kind is no object, and is not parsed")
+
+	dense := strings.Repeat("0,", maxValues) + "0"
+	for _, text := range []string{
+		`[{"kind":"A"},[` + dense + "]]",
+		"kind: A\na: &a {b: c,\n  d: [" + dense + "]}",
+		"kind: A\na:\n" + strings.Repeat("- b: c\n  d: e\n", maxValues/2),
+		"kind: A\na: # c\n" + strings.Repeat("  -\n", maxValues),
+		"kind: A\na: " + strings.Repeat("<", maxJSONBytes/5),
+		"kind: A\na: &a " + strings.Repeat("b", 1<<20) + "\nc: [" + strings.Repeat("*a,", 9) + "]",
+	} {
+		assert.Contains(t, strings.Join(read(t, text), ""), "one object is over the limit", text[:30])
+	}
+	for _, text := range []string{
+		`{"kind":"A","a":"\"` + dense + `"}`,
+		"kind: A\na: '[" + dense + "]'",
+		"kind: A\na:\n- b: |\n" + strings.Repeat("    - [c, d]\n", maxValues),
+		"kind: A\na:\n- |\n" + strings.Repeat("  c: d\n", maxValues),
+	} {
+		assert.True(t, strings.HasPrefix(read(t, text)[0], "1:{"), "a text is one value: "+text[:30])
+	}
 }
 
 func FuzzItems(f *testing.F) {

@@ -9,14 +9,8 @@ import (
 	"github.com/syncgov/syncgov/internal/rawjson"
 )
 
-const (
-	// maxListDepth is how many Lists and arrays may lie within one another.
-	maxListDepth = 8
-	// maxObjectBytes is the most that the API server takes in one request.
-	maxObjectBytes = 3 << 20
-	// maxValues bounds an object that is larger than that. Each value takes about 200 bytes once it is parsed.
-	maxValues = 500_000
-)
+// maxListDepth is how many Lists and arrays may lie within one another.
+const maxListDepth = 8
 
 // Item is a whole document, or an entry of a List or an array. It need not be an object.
 type Item struct {
@@ -66,6 +60,9 @@ func (i Item) JSON() (rawjson.Value, error) {
 	if i.toJSON != nil {
 		return i.toJSON()
 	}
+	if i.Listed && i.source.tooLarge() { // It has no kind, and is rewritten with its List all the same.
+		return rawjson.Value{}, i.source.sizeError()
+	}
 	return rawjson.ParseString(i.source.text), nil
 }
 
@@ -79,20 +76,6 @@ func (w walker) fail(err *Error) bool {
 
 // mayHoldObject spares the work on files of other data, which lie beside manifests in many folders.
 func (p piece) mayHoldObject() bool { return strings.Contains(p.text, "kind") }
-
-// values estimates from the punctuation, since parsing is what it must come before.
-func (p piece) values() (count int) {
-	for _, mark := range []string{",", ":", "- ", "-\n", "? ", "[", "{"} {
-		count += strings.Count(p.text, mark)
-	}
-	return count
-}
-
-func (p piece) tooLarge() bool { return len(p.text) > maxObjectBytes && p.values() > maxValues }
-
-func (p piece) sizeError() *Error {
-	return &Error{File: p.file, Line: p.line, Fault: "one object is over the limit of 3 MiB and 500,000 values; split it"}
-}
 
 func depthError(file string, line int) *Error {
 	return &Error{File: file, Line: line, Fault: "Lists nest deeper than the limit of 8 levels"}

@@ -34,7 +34,7 @@ func (w walker) yaml(p piece) bool {
 			if node, err = batch.parse(); err != nil {
 				break
 			}
-			if !w.entries(p.file, node.Content, batch.toJSON(), 0, 1) {
+			if !w.entries(p.file, node.Content, batch.toJSON(node), 0, 1) {
 				return false
 			}
 			done += len(node.Content)
@@ -48,7 +48,7 @@ func (w walker) yaml(p piece) bool {
 	if err != nil {
 		return w.fail(err)
 	}
-	return node == nil || w.node(p.file, node, p.toJSON(), done, 0)
+	return node == nil || w.node(p.file, node, p.toJSON(node), done, 0)
 }
 
 // node leaves out the first entries, where those were read already.
@@ -158,8 +158,11 @@ func shiftLines(node *yaml.Node, by int) {
 }
 
 // toJSON uses kubectl's own parser, which reads YAML 1.1: to it, an unquoted yes is true.
-func (p piece) toJSON() lazyJSON {
+func (p piece) toJSON(parsed *yaml.Node) lazyJSON {
 	return func() (rawjson.Value, error) {
+		if !new(expansion).fits(parsed) {
+			return rawjson.Value{}, p.sizeError()
+		}
 		converted, err := kubeyaml.YAMLToJSON([]byte(p.text))
 		if err != nil {
 			return rawjson.Value{}, p.syntaxError(err)
