@@ -61,6 +61,7 @@ type ArgoCD struct {
 	home              string
 	env               []string
 	repoServer, redis string
+	server            string
 	account           *Cluster
 	controller        *process
 }

@@ -46,6 +46,7 @@ func TestMain(m *testing.M) {
 		c.InstallCRDs(tools.RolloutCRDs)
 		shared.argo = c.StartArgoCD(cluster.ArgoOptions{})
 		shared.argo.StartApplicationSets()
+		shared.argo.StartServer()
 		if m.Run() != 0 {
 			t.FailNow()
 		}

@@ -60,19 +60,25 @@ func (a *app) awaitSeries(syncgov *cluster.Release, state string, want float64) 
 func TestAnEndedSyncNeedsAPersonUntilALaterOneSucceeds(t *testing.T) {
 	t.Parallel()
 	a := newApp(t, shared.argo)
-	commit := a.repository.Commit(slowJob, laterSettings("last"))
-	directly(a, manifests.Application{})
-	a.awaitMessage("Running", "waiting for healthy state")
+	a.repository.Commit(settings("first"), manifests.ConfigMap("old", "1", "argocd.argoproj.io/sync-wave=2"))
+	directly(a, manifests.Application{SyncPolicy: "automated: {prune: true}"})
+	a.awaitValue("first")
+	a.push(slowJob, laterSettings("last")) // It is ended before the wave that prunes.
+	a.Await("it waits for the Job", func() bool {
+		a.Refresh(a.name) // Until its next pass, Argo CD 3.2 names the later waves instead.
+		return strings.Contains(a.get().Get(manifests.Message).Str, "healthy state of batch/Job/seed")
+	})
 	a.Patch(cluster.Applications, a.name, `{metadata: {annotations: {syncgov.io/syncTimeout: 1s}}}`)
-	assert.Contains(t, a.needsPerson("ended", "waiting for Job/seed"), "run: argocd app sync argocd/"+a.name)
+	fix := a.needsPerson("ended", "waiting for Job/seed")
 	a.awaitSeries(shared.syncgov, "ended", 1)
 
 	completeJob(a.destination, "seed")
 	a.Patch(cluster.Applications, a.name, `{metadata: {annotations: {syncgov.io/syncTimeout: 1h}}}`)
-	a.syncAsPerson(commit)
+	a.followArgoCD(fix, "sync")
 	a.awaitValue("last")
 	a.awaitStatus("idle", "")
 	a.awaitSeries(shared.syncgov, "ended", 0)
+	assert.False(t, a.destination.Get(cluster.ConfigMaps, "old").Exists())
 }
 
 func TestAnApplicationThatDoesNotMoveIsCuredAsAdvised(t *testing.T) {
@@ -101,9 +107,8 @@ func TestAnApplicationThatDoesNotMoveIsCuredAsAdvised(t *testing.T) {
 	a.Refresh(a.name)
 	a.awaitStatus("idle", "")
 
-	commit := a.push()
-	assert.Contains(t, a.awaitStatus("stalled", "wipe out all resources").Get("fix").Str, "--prune")
-	a.syncAsPerson(commit)
+	a.push()
+	a.followArgoCD(a.awaitStatus("stalled", "wipe out all resources").Get("fix").Str, "sync")
 	a.awaitStatus("idle", "")
 }
 
@@ -117,10 +122,10 @@ func TestAWaitOfThreeLimitsNeedsAPerson(t *testing.T) {
 		directly(a, manifests.Application{Annotations: limits("1h", "protectHooks=db-*")})
 		a.awaitStuck()
 		a.Patch(cluster.Applications, a.name, brief)
-		assert.Contains(t, a.needsPerson("blocked", "the protected hook Job/db-migrate"), "argocd app terminate-op")
+		fix := a.needsPerson("blocked", "the protected hook Job/db-migrate")
 		assert.Regexp(t, "hook Job/db-migrate +it has no pod", a.Syncgov("status", a.name).Stdout)
 		a.awaitSeries(shared.syncgov, "blocked", 1)
-		a.Patch(cluster.Applications, a.name, `{status: {operationState: {phase: Terminating}}}`)
+		a.followArgoCD(fix, "terminate-op")
 		a.awaitStatus("failed", "Operation terminated")
 	})
 	t.Run("a paused canary", func(t *testing.T) {
@@ -168,21 +173,4 @@ func TestAScaledObjectThatOnlySaysPausedWaitsForNobody(t *testing.T) {
 
 	a.destination.Patch(scaledObjects, "web", `{metadata: {annotations: null}}`)
 	a.awaitMessage("Failed", "past its 5s limit, waiting for ScaledObject/web")
-}
-
-func (o onCall) jobWithATTL(t *testing.T) {
-	a := newApp(t, o.argo)
-	a.destination.Watch(cluster.Jobs, "", func(job gjson.Result) { // As the Job and TTL controllers would.
-		if job.Get("spec.ttlSecondsAfterFinished").Exists() {
-			_, _ = a.destination.Do("DELETE", a.destination.Path(cluster.Jobs, "seed")+"?propagationPolicy=Background", "", "") // It may be gone.
-		}
-	})
-	a.repository.Commit(strings.Replace(slowJob, "spec: {", "spec: {ttlSecondsAfterFinished: 0, ", 1))
-	directly(a, manifests.Application{})
-	assert.Contains(t, a.AwaitEvent(a.name, "SelfHealLoop"), "creating Job/seed again, which is deleted each time. Remove the Job's ttlSecondsAfterFinished")
-	assert.Contains(t, o.awaitState(a, "self-heal-loop").Get("fix").Str, "make it a hook")
-
-	a.push(slowJob)
-	a.awaitSynced()
-	o.awaitState(a, "idle")
 }

@@ -47,6 +47,7 @@ func TestWhatThePersonOnCallIsTold(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"a self-heal loop":   o.selfHealLoop,
 		"a Job with a TTL":   o.jobWithATTL,
+		"a Job made a hook":  o.jobMadeAHook,
 		"drift now and then": o.occasionalDrift,
 		"a stuck deletion":   o.stuckDeletion,
 		"notifications":      o.notifications,

@@ -25,6 +25,8 @@ type Application struct {
 	// Stall is why it stands still, and Unfinished all that its running sync waits for.
 	Stall      argocd.Stall
 	Unfinished []argocd.Resource
+	// PruneDue is true where auto-sync would delete something, which a sync by hand does only with --prune.
+	PruneDue bool
 }
 
 // Application resolves the policy of one Application.
@@ -32,6 +34,10 @@ func (s *Inventory) Application(o *object.Object) *Application {
 	app := &Application{App: argocd.Decode(o), Storms: &s.Config.Storms, Stall: argocd.ReadStall(o)}
 	if op := app.Operation; op != nil && !op.Phase.Finished() {
 		app.Unfinished = op.Unfinished(o)
+	}
+	if o.Spec.Get("syncPolicy.automated.prune").Bool() {
+		due := len(o.Status.Get("resources.#(requiresPruning==true)#").Array())
+		app.PruneDue = due > 0 && int64(due) < o.Status.Get("resources.#").Int() // Auto-sync would not delete everything.
 	}
 	app.Policy = s.Config.Sync.Rules.Resolve(&app.Subject, s.Scope(o.Namespace))
 	if origin := s.Config.LeftOut(policy.Deadlines, s.Subject(applications, o)); origin != "" {

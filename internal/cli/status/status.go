@@ -78,12 +78,18 @@ func At(app *inventory.Application, now time.Time) Application {
 	} else {
 		status.describeSync(app)
 	}
+	if app.PruneDue && strings.HasSuffix(status.Fix, deadline.SyncCommand(app.App)) {
+		status.Fix += " --prune"
+	}
 	if app.Symptoms == nil {
 		return status
 	}
 	verdict := stuck.JudgeOnce(app.Symptoms, p, stuck.Limits{Heals: app.Storms.Limit, Window: app.Storms.Window}, now)
 	if verdict.Over(status.State) != status.State {
 		status.State, status.DeletingSince, status.Detail, status.Fix = verdict.State, verdict.Since, verdict.Detail, verdict.Fix
+		if strings.HasPrefix(verdict.Detail, "Argo CD waits for a person to confirm") {
+			status.Fix = "To let it delete them: argocd app confirm-deletion " + app.Key().String()
+		}
 		if heal := app.Symptoms.SelfHeal; heal != nil {
 			status.Revision, status.StartedAt = heal.Revision, heal.StartedAt
 		}
