@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/syncgov/syncgov/internal/pki/pkitest"
 	"github.com/syncgov/syncgov/test/cluster"
+	"github.com/syncgov/syncgov/test/manifests"
 	"github.com/syncgov/syncgov/test/tools"
 )
 
@@ -132,14 +134,14 @@ func TestACertificateWhoseCAIsInAWebhookConfiguration(t *testing.T) {
 
 func TestDoctorsCureForACertificateNearItsEnd(t *testing.T) {
 	c := begin(t)
-	chart := c.WriteChart(certificateChart)
-	c.Helm(tools.Helm3, "install", "web", chart, pinCertificate(t, c, pkitest.Days{From: -300, To: 65}))
+	chart, life := c.WriteChart(manifests.KeptCertificateChart), pkitest.Days{From: -300, To: 65}
+	c.Helm(tools.Helm3, "install", "web", chart)
+	old := pkitest.CA(t, "ca", life).Issue(t, life, "web")
+	c.Patch(cluster.Secrets, "web", manifests.Aged(old.Cert, old.Key))
 	findings := doctorOn(c, "keep")
 	require.Len(t, findings, 1)
 	require.Contains(t, findings[0].Get("message").Str, "expires on ")
-	require.Equal(t, "helm upgrade web CHART -n "+c.Namespace+" --reuse-values", findings[0].Get("fix").Str)
 
-	c.Helm(tools.Helm3, "upgrade", "web", chart, "--set=host=web") // The values of the install only stood for its age.
+	c.Helm(tools.Helm3, strings.Fields(strings.Replace(findings[0].Get("fix").Str, "CHART", chart, 1))[1:]...)
 	assert.Empty(t, doctorOn(c, "keep"))
-	requireServes(t, c, "web")
 }

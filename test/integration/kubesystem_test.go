@@ -32,7 +32,7 @@ data: {key: {{ randAlphaNum 16 | b64enc }}}
 func TestKeepAndReplicasInKubeSystem(t *testing.T) {
 	t.Parallel()
 	const strict = "replicaCount: 1\nkeep: {failurePolicy: Fail}\nwebhook:\n  failurePolicy: Fail\n"
-	release := cluster.Start(t, cluster.Options{}).Install(cluster.InstallOptions{Values: strict})
+	release := cluster.Start(t, cluster.Options{}).Install(cluster.InstallOptions{Values: strict + "  excludeNamespaces: [infra]\n"})
 	c := release.In("kube-system")
 	withCount, withoutCount := c.WriteChart(fmt.Sprintf(dnsAndItsCA, "replicas: 6")), c.WriteChart(fmt.Sprintf(dnsAndItsCA, ""))
 	deploy := func() (count int64, keyKept bool) {
@@ -54,7 +54,21 @@ func TestKeepAndReplicasInKubeSystem(t *testing.T) {
 	live := c.WriteFile("dns.yaml", c.Kubectl("get", "deploy/dns", "-o", "yaml"))
 	assert.Contains(t, c.Syncgov("check", live).Stdout, advice)
 
+	t.Log("The same in a namespace that is excluded, and in syncgov's own")
+	c.Kubectl("create", "namespace", "infra")
+	infra, secret := release.In("infra"), manifests.Secret("db", "old", "syncgov.io/keep=/data")
+	keeps := func(c *cluster.Cluster) bool {
+		return strings.Contains(c.Kubectl("patch", "secret/db", "--dry-run=server", "-p", `{"data":{"value":"bmV3"}}`), "no change")
+	}
+	for in, cure := range map[*cluster.Cluster]string{infra: "Take it out of the chart value webhook.excludeNamespaces", release.Cluster: "Move the object to another namespace"} {
+		in.Create(cluster.Secrets, secret)
+		assert.False(t, keeps(in))
+		assert.Regexp(t, "Secret/db: syncgov.io/keep: it has no effect.*"+cure, in.Syncgov("doctor", "-n", in.Namespace).Stdout)
+	}
+
 	t.Log("The advice makes them work")
+	moved := c.NewNamespace()
+	moved.Create(cluster.Secrets, secret)
 	included := strict + "  includeKubeSystem: true\n"
 	release.Upgrade(included)
 	c.Await("kube-system is covered", func() bool {
@@ -64,6 +78,10 @@ func TestKeepAndReplicasInKubeSystem(t *testing.T) {
 	assert.EqualValues(t, 8, count)
 	assert.True(t, keyKept)
 	assert.NotContains(t, c.Syncgov("doctor", "-n", "kube-system").Stdout, "no effect")
+	for _, cured := range []*cluster.Cluster{infra, moved} {
+		assert.True(t, keeps(cured), cured.Namespace)
+		assert.NotContains(t, c.Syncgov("doctor", "-n", cured.Namespace).Stdout, "no effect")
+	}
 	assert.Zero(t, c.Syncgov("check", live, "--values", c.WriteFile("values.yaml", included)).Code)
 
 	t.Log("Nothing is refused there, whatever the failure policies say")

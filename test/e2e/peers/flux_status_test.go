@@ -66,8 +66,13 @@ func TestFollowingTheAdviceOnFluxEndsEachFault(t *testing.T) {
 	early.PublishManifests("repo", configMapIn(early.Namespace, "a", ""))
 	createKustomization(early, "early", "")
 	assert.Contains(t, awaitFlux(t, early, "early", night, flux.Stuck).Fix, "kustomize-controller is down")
+	createKustomization(early, "doomed", "")
+	early.Patch(cluster.Kustomizations, "doomed", "{metadata: {finalizers: [finalizers.fluxcd.io]}}")
+	early.Delete(cluster.Kustomizations, "doomed")
+	assert.Contains(t, awaitFlux(t, early, "doomed", night, flux.DeletionStuck).Fix, "kustomize-controller has the cause, unless it is not running")
 	startKustomizeController()
 	awaitFlux(t, early, "early", night, flux.Ready)
+	awaitFlux(t, early, "doomed", 0, "gone")
 
 	scene := func(name string, play func(*testing.T, *cluster.Cluster)) {
 		t.Run(name, func(t *testing.T) {
@@ -75,6 +80,12 @@ func TestFollowingTheAdviceOnFluxEndsEachFault(t *testing.T) {
 			play(t, all.For(t).NewNamespace())
 		})
 	}
+	scene("a spec that Flux gives up on", invalidSpec)
+	scene("a source that stops fetching", failingSource)
+	scene("an uninstall whose obstacle is cleared", clearedUninstall)
+	scene("the finalizer of another controller", foreignFinalizer)
+	scene("a password that each upgrade replaces", churningPassword)
+	scene("a kept certificate near its end", ageingCertificate)
 	scene("a stalled release", func(t *testing.T, c *cluster.Cluster) {
 		missing := c.Namespace + "-missing"
 		c.PublishChart("db", c.WriteChart(configMapIn(missing, "a", "")))
