@@ -89,7 +89,7 @@ groups:
         annotations:
           summary: >-
             The last sync of {{ $labels.namespace }}/{{ $labels.name }} (project {{ $labels.project }}) timed out or failed, and may be half applied.
-            Push a fix, or run argocd app sync {{ $labels.namespace }}/{{ $labels.name }}.
+            Push a fix, or run argocd app sync {{ $labels.namespace }}/{{ $labels.name }}, with --prune if auto-sync prunes.
           runbook_url: https://github.com/syncgov/syncgov/blob/main/docs/on-call.md#a-sync-that-ended-or-failed
       - alert: SyncgovSyncBlocked
         expr: |-

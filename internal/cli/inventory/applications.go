@@ -24,8 +24,6 @@ type Application struct {
 	// Stall is why it stands still, and Unfinished all that its running sync waits for.
 	Stall      argocd.Stall
 	Unfinished []argocd.Resource
-	// PruneDue is true where auto-sync would delete something, which a sync by hand does only with --prune.
-	PruneDue bool
 }
 
 // Application resolves the policy of one Application.
@@ -34,10 +32,7 @@ func (s *Inventory) Application(o *object.Object) *Application {
 	if op := app.Operation; op != nil && !op.Phase.Finished() {
 		app.Unfinished = op.Unfinished(o)
 	}
-	if o.Spec.Get("syncPolicy.automated.prune").Bool() {
-		due := len(o.Status.Get("resources.#(requiresPruning==true)#").Array())
-		app.PruneDue = due > 0 && int64(due) < o.Status.Get("resources.#").Int() // Auto-sync would not delete everything.
-	}
+	app.PruneDue = argocd.PruneDue(o)
 	app.Policy = s.Config.Sync.Rules.Resolve(&app.Subject, s.Scope(o.Namespace))
 	if origin := s.Config.LeftOut(policy.Deadlines, s.Subject(applications, o)); origin != "" {
 		app.Policy.Mode, app.Policy.ModeOrigin = policy.Off, origin

@@ -54,11 +54,11 @@ func stallAdvice(app *inventory.Application) deadline.Advice {
 	case argocd.LastSyncFailed:
 		return deadline.Advice{Cause: "its last sync failed: " + said, Fix: "Argo CD will not try this commit again. Push a fix, or remove the cause and run: " + sync}
 	case argocd.Declined:
-		return deadline.Advice{Cause: "Argo CD starts no sync: " + said, Fix: "Push a fix. If Git is right as it is: " + sync + " --prune"}
+		return deadline.Advice{Cause: "Argo CD starts no sync: " + said, Fix: "Push a fix. If Git is right as it is: " + deadline.PruneCommand(app.App)}
 	case argocd.Unpruned:
 		return deadline.Advice{
 			Cause: differing + " left Git, and auto-sync may not prune",
-			Fix:   "Set spec.syncPolicy.automated.prune to true, or delete what is left over: " + sync + " --prune",
+			Fix:   "Set spec.syncPolicy.automated.prune to true, or delete what is left over: " + deadline.PruneCommand(app.App),
 		}
 	case argocd.Drifted:
 		return deadline.Advice{

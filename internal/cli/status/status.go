@@ -78,16 +78,13 @@ func At(app *inventory.Application, now time.Time) Application {
 	} else {
 		status.describeSync(app)
 	}
-	if app.PruneDue && strings.HasSuffix(status.Fix, deadline.SyncCommand(app.App)) {
-		status.Fix += " --prune"
-	}
 	if app.Symptoms == nil {
 		return status
 	}
 	verdict := stuck.JudgeOnce(app.Symptoms, p, app.Storms, now)
 	if verdict.Over(status.State) != status.State {
 		status.State, status.DeletingSince, status.Detail, status.Fix = verdict.State, verdict.Since, verdict.Detail, verdict.Fix
-		if strings.HasPrefix(verdict.Detail, "Argo CD waits for a person to confirm") {
+		if deletion := app.Symptoms.Deletion; deletion != nil && deletion.Unconfirmed {
 			status.Fix = "To let it delete them: argocd app confirm-deletion " + app.Key().String()
 		}
 		if heal := app.Symptoms.SelfHeal; heal != nil {

@@ -34,6 +34,8 @@ type App struct {
 	Queued bool
 	// Failed is true when the last sync of an automated Application has failed.
 	Failed bool
+	// PruneDue is true where auto-sync would delete something. Decode looks for that only where there is an Operation.
+	PruneDue bool
 	// StaleRecord is true when the record annotation is unreadable or tells of an earlier sync.
 	StaleRecord bool
 	// Operation is the operation under way, or a finished one that has a record. Otherwise it is nil.
@@ -65,6 +67,7 @@ func Decode(o *object.Object) *App {
 	app.AutoSync = autoSync(o.Spec.Get("syncPolicy.automated")) || app.Generated && app.Operation != nil && app.Operation.rolling
 	app.Queued = o.Operation.IsObject() && (app.Operation == nil || app.Operation.Phase.Finished())
 	app.Failed = app.AutoSync && !app.Queued && !app.Deleting && failed(o, state)
+	app.PruneDue = app.Operation != nil && PruneDue(o)
 	app.StaleRecord = o.Annotations.Has(policy.AnnotationRecord) && (app.Operation == nil || !app.Operation.Annotated)
 	return app
 }
@@ -86,6 +89,15 @@ func Subject(o *object.Object) policy.Subject {
 // Generated says whether an ApplicationSet owns the Application.
 func Generated(o *object.Object) bool {
 	return o.Owners.Get(`#(kind=="ApplicationSet")`).Exists()
+}
+
+// PruneDue says whether auto-sync would delete something. It never deletes everything.
+func PruneDue(o *object.Object) bool {
+	if !o.Spec.Get("syncPolicy.automated.prune").Bool() {
+		return false
+	}
+	due := len(o.Status.Get("resources.#(requiresPruning==true)#").Array())
+	return due > 0 && int64(due) < o.Status.Get("resources.#").Int()
 }
 
 // StartsAutomatedSync says whether a write queues an operation that no person asked for.

@@ -143,3 +143,18 @@ func TestIgnoredBy(t *testing.T) {
 		assert.Equal(t, want, difference.IgnoredBy(parse(text), parse(text)), text)
 	}
 }
+
+func TestASyncByHandPrunesWhereAutoSyncWould(t *testing.T) {
+	const prunes = `{spec: {syncPolicy: {automated: {prune: true}}}}`
+	for name, test := range map[string]struct {
+		policy, resources string
+		want              bool
+	}{
+		"something has left Git":  {prunes, `{name: a, requiresPruning: true}, {name: b}`, true},
+		"nothing has":             {prunes, `{name: b}`, false},
+		"everything has":          {prunes, `{name: a, requiresPruning: true}`, false},
+		"auto-sync may not prune": {`{spec: {syncPolicy: {automated: {prune: false}}}}`, `{name: a, requiresPruning: true}, {name: b}`, false},
+	} {
+		assert.Equal(t, test.want, decode(stuck(t, test.policy, `{status: {resources: [`+test.resources+`]}}`)).PruneDue, name)
+	}
+}

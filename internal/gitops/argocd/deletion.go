@@ -24,6 +24,8 @@ type Deletion struct {
 	Finalizers []string
 	// Obstacle is a clause on what holds it up, as far as the Application tells.
 	Obstacle string
+	// Unconfirmed is true where that is a person's consent.
+	Unconfirmed bool
 }
 
 func decodeDeletion(o *object.Object) *Deletion {
@@ -74,6 +76,7 @@ func (d *Deletion) awaitedResources(o *object.Object) string {
 	}
 	approvedAt, _ := time.Parse(time.RFC3339, o.Annotations.Get(deletionApproved)) // Unreadable is unapproved.
 	if unconfirmed.count > 0 && approvedAt.Before(d.Since) {
+		d.Unconfirmed = true
 		return "Argo CD waits for a person to confirm the deletion of " + unconfirmed.String()
 	}
 	text := "Argo CD waits for its resources to go"

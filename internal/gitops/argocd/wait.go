@@ -86,7 +86,10 @@ func (op *Operation) readAwaiting(o *object.Object, what string, named Resource,
 			op.Wait, op.WaitsOn, op.Activity = ForPruneAnswer, subject, "waiting for consent to prune "+subject
 		}
 	case "healthy state of":
-		resources = including(resources, named)
+		running := len(resources)
+		if resources = including(resources, named); running > 0 && len(resources) > running {
+			subject = Names(resources[:running]) // Argo CD 3.2 first names a wave that has yet to start.
+		}
 		health := readHealth(o.Status)
 		for i := range resources {
 			resources[i].Progress = health.of(&resources[i])

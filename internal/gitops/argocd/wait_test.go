@@ -31,6 +31,7 @@ func TestWhatASyncWaitsFor(t *testing.T) {
 		"a prune, as 3.6 says it":           {[]string{prune}, ForPruneAnswer, "waiting for consent to prune ConfigMap/a"},
 		"a prune that has been confirmed":   {[]string{prune, annotated(deletionApproved, "2026-12-25T07:09:19Z")}, NotWaiting, ""},
 		"one confirmed for an earlier sync": {[]string{prune, annotated(deletionApproved, "2026-12-25T07:09:18Z")}, ForPruneAnswer, "waiting for consent to prune ConfigMap/a"},
+		"a later wave, as 3.2 names it":     {[]string{awaitingRollout, message("waiting for healthy state of /ConfigMap/a")}, NotWaiting, "waiting for Rollout/web to be healthy"},
 		"a window":                          {[]string{message("Sync operation blocked by sync window")}, ForWindow, "blocked by a sync window"},
 		"a deletion":                        {[]string{message("waiting for deletion of hook batch/Job/a")}, NotWaiting, "waiting for deletion of hook Job/a"},
 		"Argo CD's own retry":               {[]string{message("failed"), `{status: {operationState: {retryCount: 2}}}`}, NotWaiting, "in Argo CD's own retry 2"},

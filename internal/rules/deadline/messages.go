@@ -125,8 +125,18 @@ func Release(app *argocd.App) string {
 	return fmt.Sprintf("a person syncs (%s) or runs syncgov release %s", SyncCommand(app), app.Key())
 }
 
-// SyncCommand starts a sync by hand.
-func SyncCommand(app *argocd.App) string { return "argocd app sync " + app.Key().String() }
+// SyncCommand does by hand what auto-sync would.
+func SyncCommand(app *argocd.App) string {
+	if app.PruneDue {
+		return PruneCommand(app)
+	}
+	return "argocd app sync " + app.Key().String()
+}
+
+// PruneCommand starts a sync that also deletes what has left Git.
+func PruneCommand(app *argocd.App) string {
+	return "argocd app sync " + app.Key().String() + " --prune"
+}
 
 func (s snapshot) retryMessage(revision argocd.Revision, attempt int) string {
 	return fmt.Sprintf("%s starts again: retry %d of %d, with a fresh limit of %s.",

@@ -165,6 +165,6 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, namespace: argocd, name: shop, project: web}
             exp_annotations:
-              summary: The last sync of argocd/shop (project web) timed out or failed, and may be half applied. Push a fix, or run argocd app sync argocd/shop.
+              summary: The last sync of argocd/shop (project web) timed out or failed, and may be half applied. Push a fix, or run argocd app sync argocd/shop, with --prune if auto-sync prunes.
               runbook_url: https://github.com/syncgov/syncgov/blob/main/docs/on-call.md#a-sync-that-ended-or-failed
       - {alertname: SyncgovSyncEnded, eval_time: 70m, exp_alerts: []}
