@@ -88,27 +88,32 @@ func measurePatchedWrites(t cluster.T, s scale, results *report, c *cluster.Clus
 	measure("on another replica")
 }
 
+// massDeploys are pooled, since one differs from the next by a tenth.
+const massDeploys = 4
+
 // measureMassDeploy deploys many autoscaled Deployments at once. The contender goes before and after
 // syncgov, and never beside it, so that the cost of syncgov's Events falls on syncgov alone.
 func measureMassDeploy(t cluster.T, count int, results *report, ours, theirs *cluster.Cluster, manifest string) {
 	name := func(i int) string { return fmt.Sprint("web-", i) }
-	apply := func(c *cluster.Cluster, i int, tag string) (gjson.Result, error) {
-		edited := strings.NewReplacer(`"metadata":{"name":"web"`, `"metadata":{"name":"`+name(i)+`"`, "shop/web:1.4.0", "shop/web:"+tag).Replace(manifest)
+	// Each round asks for another count, so that it makes new records and Events.
+	apply := func(c *cluster.Cluster, i, round int) (gjson.Result, error) {
+		edited := strings.NewReplacer(`"metadata":{"name":"web"`, `"metadata":{"name":"`+name(i)+`"`,
+			"shop/web:1.4.0", fmt.Sprint("shop/web:", round), `"replicas":2`, fmt.Sprint(`"replicas":`, 1+round)).Replace(manifest)
 		return c.Do(http.MethodPatch, c.Path(cluster.Deployments, name(i))+"?fieldManager=kustomize-controller&force=true", "application/apply-patch+yaml", edited)
 	}
 	for _, c := range []*cluster.Cluster{ours, theirs} {
 		c.Each(count, func(i int) error {
 			_, hpaErr := c.TryCreate(cluster.HPAs, strings.ReplaceAll(manifests.HPA(manifests.Deployment, 7), "name: web", "name: "+name(i)))
-			_, applyErr := apply(c, i, "0")
+			_, applyErr := apply(c, i, 0)
 			_, scaleErr := c.TryPatch(cluster.Deployments, name(i)+"/scale?fieldManager=kube-controller-manager", `{"spec":{"replicas":7}}`)
 			return errors.Join(hpaErr, applyErr, scaleErr)
 		})
 	}
-	deploy := func(c *cluster.Cluster, tag string) []time.Duration {
+	deploy := func(c *cluster.Cluster, round int) []time.Duration {
 		times := make([]time.Duration, count)
 		c.Each(count, func(i int) error {
 			start := time.Now()
-			answer, err := apply(c, i, tag)
+			answer, err := apply(c, i, round)
 			times[i] = time.Since(start)
 			// The answer is what was stored, so a record in it outlasts every pod.
 			if err == nil && (answer.Get("spec.replicas").Int() != 7 || c == ours && !answer.Get(manifests.Annotation("syncgov.io/deferred")).Exists()) {
@@ -119,13 +124,16 @@ func measureMassDeploy(t cluster.T, count int, results *report, ours, theirs *cl
 		return times
 	}
 
-	theirTimes, ourTimes := deploy(theirs, "1"), deploy(ours, "1")
-	ours.AwaitCalm(time.Second, "syncgov's Events", func() string {
-		list, err := ours.Do(http.MethodGet, ours.Path(cluster.Events, "")+"?limit=1", "", "")
-		require.NoError(t, err)
-		return list.Get("metadata.remainingItemCount").Raw
-	})
-	theirTimes = append(theirTimes, deploy(theirs, "2")...)
+	var ourTimes, theirTimes []time.Duration
+	for round := 1; round <= massDeploys; round++ {
+		theirTimes, ourTimes = append(theirTimes, deploy(theirs, round)...), append(ourTimes, deploy(ours, round)...)
+		ours.AwaitCalm(time.Second, "syncgov's Events", func() string {
+			list, err := ours.Do(http.MethodGet, ours.Path(cluster.Events, "")+"?limit=1", "", "")
+			require.NoError(t, err)
+			return list.Get("metadata.remainingItemCount").Raw
+		})
+	}
+	theirTimes = append(theirTimes, deploy(theirs, massDeploys+1)...)
 	results.compare(fmt.Sprintf("p50 of a write, %d autoscaled Deployments at once", count),
 		percentile(ourTimes, 50), percentile(theirTimes, 50), "constant patch behind our match condition")
 }
