@@ -1,4 +1,4 @@
-# Values for Argo CD's chart, argo-cd. Give syncgov's own chart syncgov-values.yaml first.
+# Values for Argo CD's chart, argo-cd. The optional syncgov-values.yaml is for syncgov's own chart.
 repoServer:
   initContainers:
     - name: syncgov-helm

@@ -1,5 +1,5 @@
 # List this folder under `components:` in the kustomization that installs Argo CD.
-# Give syncgov's own chart syncgov-values.yaml first.
+# The optional syncgov-values.yaml is for syncgov's own chart.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
