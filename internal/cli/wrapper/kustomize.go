@@ -68,10 +68,10 @@ type patchReader struct {
 // readIn reads no pipe or device, though a kustomization may name one.
 func readIn(dir, name string) string {
 	path := filepath.Join(dir, name)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { //nolint:gosec // Kustomize reads it too.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	content, _ := os.ReadFile(path) //nolint:gosec // As above.
+	content, _ := os.ReadFile(path) //nolint:gosec // Kustomize reads it too.
 	return string(content)
 }
 
