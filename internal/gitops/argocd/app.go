@@ -96,8 +96,17 @@ func PruneDue(o *object.Object) bool {
 	if !o.Spec.Get("syncPolicy.automated.prune").Bool() {
 		return false
 	}
-	due := len(o.Status.Get("resources.#(requiresPruning==true)#").Array())
-	return due > 0 && int64(due) < o.Status.Get("resources.#").Int()
+	var due, stays bool
+	for _, resource := range o.Status.Get("resources").Array() {
+		due = due || isLeftOver(resource)
+		stays = stays || !resource.Get("requiresPruning").Bool()
+	}
+	return due && stays
+}
+
+// isLeftOver is true for an entry of status.resources that has left Git. Argo CD says that of every live hook too.
+func isLeftOver(resource rawjson.Value) bool {
+	return resource.Get("requiresPruning").Bool() && !resource.Get("hook").Bool()
 }
 
 // StartsAutomatedSync says whether a write queues an operation that no person asked for.

@@ -152,6 +152,7 @@ func TestASyncByHandPrunesWhereAutoSyncWould(t *testing.T) {
 	}{
 		"something has left Git":  {prunes, `{name: a, requiresPruning: true}, {name: b}`, true},
 		"nothing has":             {prunes, `{name: b}`, false},
+		"a hook is still there":   {prunes, `{name: a, requiresPruning: true, hook: true}, {name: b}`, false},
 		"everything has":          {prunes, `{name: a, requiresPruning: true}`, false},
 		"auto-sync may not prune": {`{spec: {syncPolicy: {automated: {prune: false}}}}`, `{name: a, requiresPruning: true}, {name: b}`, false},
 	} {
