@@ -1,3 +1,4 @@
+{{- /* Kubernetes 1.30 stores each server-side apply that has an empty map or list, so there is none. */}}
 {{- define "workload" }}
 ---
 apiVersion: apps/v1
@@ -8,11 +9,15 @@ spec:
   template:
     metadata:
       labels: {app: {{ .name }}}
-      annotations: {{ .annotations | default dict | toJson }}
+      {{- with .annotations }}
+      annotations: {{ toJson . }}
+      {{- end }}
     spec:
       containers:
         - name: app
           image: app:1
-          env: {{ .env | default list | toJson }}
+          {{- with .env }}
+          env: {{ toJson . }}
+          {{- end }}
           envFrom: [{secretRef: {name: {{ .reads }}}}]
 {{- end }}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/syncgov/syncgov/test/cluster"
 	"github.com/syncgov/syncgov/test/manifests"
+	"github.com/syncgov/syncgov/test/tools"
 )
 
 func secret(name string, labels ...string) string {
@@ -151,6 +152,9 @@ func TestAnInformerRecoversFromAWatchThatIsNeverAnswered(t *testing.T) {
 }
 
 func TestAQuietStreamingListOutlastsTheTimeout(t *testing.T) {
+	if tools.KubernetesVersion() == "1.30" {
+		t.Skip("Kubernetes 1.30 serves no streaming lists by default")
+	}
 	for _, format := range []string{runtime.ContentTypeJSON, runtime.ContentTypeProtobuf} {
 		t.Run(format, func(t *testing.T) {
 			c := begin(t)
