@@ -88,7 +88,7 @@ func TestAHungApply(t *testing.T) {
 		assert.Contains(t, message, "needs a restart. Restart its pod and refresh this Application, or set sync.restartHungController.")
 		assert.Equal(t, message, a.AwaitEvent(a.name, "SyncHung"))
 	}
-	assert.InDelta(t, 10, syncgov.Metric("syncgov_syncs", "state=hung"), 0)
+	c.Await("the metric has all ten as hung", func() bool { return syncgov.Metric("syncgov_syncs", "state=hung") == 10 })
 	mayEvict := func() bool {
 		return argo.TryKubectl("", "auth", "can-i", "create", "pods", "--subresource=eviction", "--as="+cluster.SyncgovUser).Code == 0
 	}
