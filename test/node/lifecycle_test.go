@@ -76,6 +76,7 @@ func TestFromTheLastReleaseToAnUninstall(t *testing.T) {
 	c.Apply(manifests.Workload{Replicas: "1", Labels: []string{manifests.FluxLabel}}.String(), "--server-side", "--field-manager=kustomize-controller")
 	c.Apply(manifests.HPA(manifests.Deployment, 3))
 	c.AwaitField(cluster.Deployments, "web", "status.readyReplicas", "3")
+	c.In("kube-node-lease").AwaitField(cluster.Leases, cluster.NodeName, "metadata.name", cluster.NodeName) // The kubelet may make it late.
 	counts, before := c.Record(cluster.Deployments, "web", "spec.replicas"), everything(c)
 
 	t.Log("Install the last release")
