@@ -47,6 +47,19 @@ func TestPodsWithNoChecksumRollWhenTheirPasswordIsRenewed(t *testing.T) {
 	assert.Contains(t, s.live["web"], "syncgov.io/renewed")
 }
 
+func TestOnlyATimeThatIsAlreadyLiveIsReplacedToRollPods(t *testing.T) {
+	text := "---{{ $p := randAlphaNum 16 }}" + secret("db", "password: {{ $p }}")[3:] +
+		file("auth", `printf "%s:%s" .user $p | b64enc`) + workload("a: b\n      labels: {syncgov.io/renewed: {{ .stamp }} }")
+	for stamp, stays := range map[string]bool{"live": false, "new": true} {
+		s := newSite(t)
+		s.values["user"], s.values["stamp"] = "first", "live"
+		s.deploy(text)
+		s.values["user"], s.values["stamp"] = "other", stamp
+		s.deploy(text)
+		assert.Equal(t, stays, strings.Contains(s.live["web"], `"syncgov.io/renewed":"`+stamp+`"`), s.live["web"])
+	}
+}
+
 func TestAGuessCannotBeTestedAgainstAMarkWithoutTheKey(t *testing.T) {
 	c, text := newChart(t), secret("db", password, "admin: hunter2")+secret("auth", `hash: {{ bcrypt "hunter2" }}`)+workload(checksum)
 	guessed := c.objects(text)

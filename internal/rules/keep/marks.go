@@ -89,6 +89,9 @@ func (m *marks) rollPods(result *rules.Result) {
 	if was == nil || is == nil || m.outdated(was, is) == "" && !rotates(m.before, m.after) || !m.after.Spec.Get("template").IsObject() {
 		return
 	}
+	if stamp := renewedAt.In(m.after.Document); stamp.Exists() && stamp.Raw != renewedAt.In(m.before.Document).Raw {
+		return // The write already rolls them, as when the API server shows it a second time.
+	}
 	newChecksum := func(value mark.Value) bool {
 		end := follow(value.Pointer(), m.before, m.after).end()
 		return m.is.Groups[value.Parts[0].Group].Pods && end.at[0] == "spec" && end.live.Raw != end.wanted.Raw
